@@ -57,6 +57,20 @@ func Capture(t testing.TB, name string, kinds ...string) (logs []Log) {
 	return logs
 }
 
+// Files reads the plain logs whose paths match a pattern.
+func Files(t testing.TB, pattern string) (logs []Log) {
+	t.Helper()
+	paths, err := filepath.Glob(pattern)
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		logs = append(logs, Log{filepath.Base(path), string(text)})
+	}
+	return logs
+}
+
 func gunzip(t testing.TB, path string) string {
 	t.Helper()
 	file, err := os.Open(path)
