@@ -5,6 +5,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 VERSION := $(VERSION)
 TESTFLAGS ?=
 
+# The latest release, whose exported Go names must keep working.
+RELEASE := aeb3f1e530760fa6859b029b46f83ab1641aa293
+
 # What `make dist` builds, and where to.
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64
 DIST ?= dist
@@ -18,6 +21,7 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath
 
 # A program built from tools/NAME is cached under the checksum of that module's go.mod.
 tool = $(CACHE)/$(1)-$(firstword $(shell cksum < tools/$(1)/go.mod))/$(1)
+APIDIFF := $(call tool,apidiff)
 BUILDER := $(call tool,builder)
 ETCD := $(call tool,etcd)
 JAEGER := $(call tool,jaeger)
@@ -41,7 +45,7 @@ ARCHIVES := $(patsubst %,$(CLI)_%.tar.gz,$(filter-out windows_%,$(PLATFORMS))) \
 	$(patsubst %,$(OTELCOL)_%.tar.gz,$(filter linux_%,$(PLATFORMS)))
 FOLDERS := $(patsubst %.zip,%,$(ARCHIVES:.tar.gz=))
 
-.PHONY: help build test bench collector dist jaeger jaeger-ui cluster clients generate lint demo e2e screenshot clean
+.PHONY: help build test bench collector dist jaeger jaeger-ui cluster clients generate lint apidiff demo e2e screenshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -83,6 +87,9 @@ generate: $(MDATAGEN) ## Regenerate the code and docs that come from metadata.ya
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on every module (needs micromamba)
 	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run ./... && go vet ./...) || exit; done
+
+apidiff: $(APIDIFF) ## Check that no exported Go name of the latest release has changed
+	.ci/apidiff $(APIDIFF) $(RELEASE)
 
 # A released Jaeger on PATH has its UI built in, and saves the build.
 ifeq ($(shell command -v jaeger),)
@@ -127,7 +134,7 @@ $(DIST)/%.tar.gz: $(DIST)/%
 $(DIST)/%.zip: $(DIST)/%
 	cd $(DIST) && rm -f $*.zip && zip -qr $*.zip $*
 
-$(BUILDER) $(ETCD) $(MDATAGEN):
+$(APIDIFF) $(BUILDER) $(ETCD) $(MDATAGEN):
 	cd tools/$(@F) && $(GO_BUILD) -ldflags '-s -w' -o $@ tool
 
 # Without optimisation, Jaeger builds in half the time.
