@@ -1,10 +1,11 @@
 package converter
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
@@ -27,6 +28,9 @@ type survey struct {
 	apiserver                 bool
 	minor                     int
 	doubt, requestDoubt       record.Doubt
+	dropped                   dropped
+	// clusters holds a file for each id that etcd gave its cluster.
+	clusters map[string]string
 }
 
 type timing struct {
@@ -42,8 +46,6 @@ func sample(list []timing, r *record.Record) []timing {
 	return append(list, timing{r.End(), r.Length})
 }
 
-var minorVersion = regexp.MustCompile(`^v1\.(\d+)\.`)
-
 func (s *survey) note(r *record.Record) {
 	s.doubt |= r.Doubt
 	switch {
@@ -56,9 +58,8 @@ func (s *survey) note(r *record.Record) {
 		return
 	case r.Identity != nil:
 		s.apiserver = s.apiserver || r.Identity.Program == record.APIServer
-		if m := minorVersion.FindStringSubmatch(r.Identity.Version); m != nil {
-			s.minor, _ = strconv.Atoi(m[1])
-		}
+		s.minor = cmp.Or(kube.Minor(r.Identity.Version), s.minor)
+		s.noteCluster(r.Identity.ClusterID, r.Origin.File)
 		return
 	case r.Note != nil:
 		s.apiserver = true
@@ -77,6 +78,40 @@ func (s *survey) note(r *record.Record) {
 	}
 	s.requests, s.requestDoubt = s.requests.With(r.End()), s.requestDoubt|r.Doubt
 	s.requestSample = sample(s.requestSample, r)
+}
+
+func (s *survey) noteCluster(id, file string) {
+	const enoughToName = 4
+	if id == "" || s.clusters[id] != "" || len(s.clusters) == enoughToName {
+		return
+	}
+	if s.clusters == nil {
+		s.clusters = map[string]string{}
+	}
+	s.clusters[id] = file
+}
+
+// warn says what makes the whole result doubtful. With redacted set, it names no file.
+func (s *survey) warn(c *calendar.Calendar, redacted bool) (warnings []string) {
+	if len(s.clusters) > 1 {
+		var places []string
+		for _, id := range slices.Sorted(maps.Keys(s.clusters)) {
+			places = append(places, id+" in "+s.clusters[id])
+		}
+		where := " (" + strings.Join(places, ", ") + ")"
+		if redacted {
+			where = ""
+		}
+		warnings = append(warnings, "These logs are from more than one cluster: etcd's cluster ids differ"+where+". They are read as one, which mixes their incidents. Give each cluster's logs on their own.")
+	}
+	if zone, found := c.Contradiction(); found {
+		warnings = append(warnings, fmt.Sprintf("--timezone contradicts the logs, whose audit events or wrappers show %s. Requests that are in two logs now count twice. Leave --timezone out.", zoneName(zone)))
+	}
+	return warnings
+}
+
+func zoneName(zone time.Duration) string {
+	return time.Unix(0, 0).In(time.FixedZone("", int(zone.Seconds()))).Format("-07:00")
 }
 
 // quietSince is the first version that prints Trace blocks only from -v=2.
@@ -117,7 +152,8 @@ func (s *survey) advise(r Report) (advice []string) {
 	switch {
 	case r.Traces > 0:
 	case r.Filtered > 0:
-		say("The filters dropped all %d traces. User and status are known only from the audit or HTTP log.", r.Filtered)
+		hasUsers := s.audit.Count > 0
+		say("The filters dropped all %d traces. %s", r.Filtered, s.dropped.explain(hasUsers, hasUsers || s.http.Count > 0))
 	case r.Unremarkable > 0:
 		say("Nothing was slow: every request was quick, or a watch. --threshold lowers the bar.")
 	case r.Lines == 0:
@@ -130,8 +166,7 @@ func (s *survey) advise(r Report) (advice []string) {
 
 func (s *survey) whyUnjoined() string {
 	if zone := s.likelyZone(); zone != 0 {
-		name := time.Unix(0, 0).In(time.FixedZone("", int(zone.Seconds()))).Format("-07:00")
-		return fmt.Sprintf("The apiserver's and etcd's logs would overlap %g h apart: try --timezone %s.", zone.Abs().Hours(), name)
+		return fmt.Sprintf("The apiserver's and etcd's logs would overlap %g h apart: try --timezone %s.", zone.Abs().Hours(), zoneName(zone))
 	}
 	if min(s.requests.Last, s.calls.Last).Add(join.MaxSkew) < max(s.requests.First, s.calls.First) {
 		return fmt.Sprintf("These logs do not overlap in time: the slow requests are from %s, and etcd's slow calls from %s.", describe(s.requests), describe(s.calls))

@@ -68,7 +68,9 @@ func (b *Batch) parse(entries []*parse.Entry) {
 	packed := make([]byte, 0, 256*len(entries))
 	for _, e := range entries {
 		if p, ok := parser.Parse(e); ok {
-			packed = record.Append(packed, p.Record)
+			if p.IsSound() {
+				packed = record.Append(packed, p.Record)
+			}
 			parsed, ends = append(parsed, p), append(ends, len(packed))
 		}
 	}
@@ -76,8 +78,11 @@ func (b *Batch) parse(entries []*parse.Entry) {
 	defer b.mu.Unlock()
 	b.tally.Add(&counts)
 	for i, p := range parsed {
-		b.calendar.Learn(p.Record, p.Zone, p.ZoneShown)
-		b.store(p.Record, packed[ends[i]:ends[i+1]])
+		b.calendar.Learn(p.Record, p.Shown)
+		if ends[i+1] > ends[i] {
+			b.engine.copies.note(p.Record)
+			b.store(p.Record, packed[ends[i]:ends[i+1]])
+		}
 	}
 }
 
@@ -167,6 +172,7 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 			}
 		}
 	}
+	b.engine.addTied()
 	b.engine.joiner.Flush()
 	for _, traces := range b.engine.takeAll() {
 		results <- traces
@@ -179,7 +185,10 @@ func (b *Batch) Report() Report { return b.engine.makeReport(&b.tally) }
 
 // Advice names the likely cause of a result that is empty or unjoined, and
 // what would make it better. It is for people to read, and its words may change.
-func (b *Batch) Advice() []string { return b.engine.survey.advise(b.Report()) }
+func (b *Batch) Advice() []string {
+	s := &b.engine.survey
+	return append(s.warn(&b.calendar, b.settings.Redact), s.advise(b.Report())...)
+}
 
 // Close removes the temporary files.
 func (b *Batch) Close() error {

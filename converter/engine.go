@@ -15,12 +15,21 @@ import (
 // batchSpans is about how many spans go into one ptrace.Traces. A tree is never split.
 const batchSpans = 1000
 
+// maxTied is more lines than a log with whole seconds has in one.
+const maxTied = 4096
+
 // engine is what a Batch and a Stream share: records in time order go in, and traces come out.
 type engine struct {
 	settings Settings
 	joiner   *join.Joiner
 	builder  *spans.Builder
+	redactor *redact.Redactor
 	ready    []ptrace.Traces
+
+	// tied holds the records that are due at tiedAt.
+	tied   []*record.Record
+	tiedAt record.Time
+	copies copies
 
 	tally  tally.Tally
 	survey survey
@@ -28,26 +37,49 @@ type engine struct {
 }
 
 func newEngine(s Settings, maxBytes int, state join.State) *engine {
-	e := &engine{settings: s}
+	e := &engine{settings: s, redactor: redact.New(s.RedactKey)}
 	e.builder = spans.NewBuilder(spans.Settings{Cluster: s.Cluster, Resource: s.Resource, LinkCallers: s.LinkCallers, Sources: s.Sources})
-	e.joiner = join.New(join.Settings{Window: cmp.Or(s.Window, defaultWindow), MaxBytes: maxBytes}, state, &e.tally, e.finish)
+	e.joiner = join.New(join.Settings{Window: cmp.Or(s.Window, defaultWindow), MaxBytes: maxBytes, Sends: e.sends}, state, &e.tally, e.finish)
 	return e
 }
 
-// add takes a record at a time on the join's clock.
+// add takes a record at a time on the join's clock. The last ones are held until addTied.
 func (e *engine) add(r *record.Record, at record.Time) {
-	e.joiner.Advance(at)
-	e.survey.note(r)
-	e.joiner.Add(r)
+	if at != e.tiedAt || len(e.tied) == maxTied {
+		e.addTied()
+	}
+	e.tied, e.tiedAt = append(e.tied, r), at
+}
+
+// addTied hands the records of one instant to the join, which keeps the first of any copies.
+func (e *engine) addTied() {
+	if len(e.tied) == 0 {
+		return
+	}
+	e.copies.originalsFirst(e.tied)
+	e.joiner.Advance(e.tiedAt)
+	for _, r := range e.tied {
+		e.survey.note(r)
+		e.joiner.Add(r)
+	}
+	clear(e.tied)
+	e.tied = e.tied[:0]
+}
+
+func (e *engine) sends(t join.Tree) bool {
+	return e.settings.Filter.isEmpty() || e.settings.Filter.test(t, e.builder.TraceID(t)).all()
 }
 
 func (e *engine) finish(t join.Tree) {
+	filter := &e.settings.Filter
+	askedFor := len(filter.AuditIDs) > 0 && filter.test(t, e.builder.TraceID(t))[byID]
 	switch {
-	case t.Request != nil && !e.settings.worthKeeping(t.Request):
+	case t.Request != nil && !askedFor && !e.settings.worthKeeping(t.Request):
 		e.report.Unremarkable++
 		return
-	case !e.settings.Filter.keeps(t):
+	case !e.sends(t):
 		e.report.Filtered++
+		e.survey.dropped.note(t, filter.test(t, e.builder.TraceID(t)))
 		return
 	case t.Request != nil && t.Request.IsRequest():
 		e.report.Requests++
@@ -67,7 +99,7 @@ func (e *engine) closeBatch() {
 	e.report.Spans += int64(e.builder.Len())
 	traces := e.builder.Take()
 	if e.settings.Redact {
-		redact.Redactor{Key: e.settings.RedactKey}.Traces(traces)
+		e.redactor.Traces(traces)
 	}
 	e.ready = append(e.ready, traces)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
+
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/kube"
 )
@@ -22,7 +24,7 @@ type Filter struct {
 	MinDuration  time.Duration
 	// Verbs are the audit log's: get, list, create, update, patch, delete, …
 	Verbs []string
-	// Resources are written "pods", "pods/status" or "deployments.apps".
+	// Resources are written "pods", "pods/status" or "deployments.apps", or as kubectl shortens them.
 	Resources  []string
 	Namespaces []string
 	Users      []string
@@ -30,7 +32,7 @@ type Filter struct {
 	UserAgents []string
 	// Statuses are written "504", "5xx" or "error".
 	Statuses []string
-	// AuditIDs are kept however quick the request was.
+	// AuditIDs are kept however quick the request was. A trace id serves as well.
 	AuditIDs []string
 }
 
@@ -51,33 +53,71 @@ func (f *Filter) validate() error {
 	return nil
 }
 
-func (f *Filter) keeps(t join.Tree) bool {
+// condition is one field of a Filter.
+type condition int
+
+const (
+	byTime condition = iota
+	byDuration
+	byVerb
+	byResource
+	byNamespace
+	byUser
+	byUserAgent
+	byStatus
+	byID
+	conditions
+)
+
+// passed says which conditions a tree meets. One that is not set is met.
+type passed [conditions]bool
+
+func (p passed) all() bool { return !slices.Contains(p[:], false) }
+
+func (f *Filter) isEmpty() bool {
+	lists := len(f.Verbs) + len(f.Resources) + len(f.Namespaces) + len(f.Users) + len(f.UserAgents) + len(f.Statuses) + len(f.AuditIDs)
+	return lists == 0 && f.MinDuration == 0 && f.Since.IsZero() && f.Until.IsZero()
+}
+
+func (f *Filter) test(t join.Tree, trace pcommon.TraceID) (p passed) {
 	start, end := t.Times()
-	if end.Sub(start) < f.MinDuration || !f.Since.IsZero() && end.UTC().Before(f.Since) || !f.Until.IsZero() && start.UTC().After(f.Until) {
-		return false
-	}
 	facts := &join.Facts{}
 	if t.Request != nil && t.Request.IsRequest() {
 		facts = t.Request.Facts()
 	} else if t.Reconcile != nil {
 		facts.Namespace = t.Reconcile.About.Namespace
 	}
-	return anyOf(f.Verbs, func(verb string) bool { return strings.EqualFold(verb, facts.Verb) }) &&
-		anyOf(f.Resources, func(name string) bool { return isResource(name, facts.Target) }) &&
-		anyOf(f.Namespaces, func(name string) bool { return name == facts.Namespace }) &&
-		anyOf(f.Users, func(name string) bool { return name == facts.User || name == facts.Impersonated }) &&
-		anyOf(f.UserAgents, func(part string) bool { return strings.Contains(facts.UserAgent, part) }) &&
-		anyOf(f.Statuses, func(status string) bool { return isStatus(status, facts) }) &&
-		anyOf(f.AuditIDs, func(id string) bool { return kube.ShortAuditID(id) == kube.ShortAuditID(facts.AuditID) })
+	p[byTime] = !end.UTC().Before(f.Since) && (f.Until.IsZero() || !start.UTC().After(f.Until))
+	p[byDuration] = end.Sub(start) >= f.MinDuration
+	p[byVerb] = anyOf(f.Verbs, func(verb string) bool { return strings.EqualFold(verb, facts.Verb) })
+	p[byResource] = anyOf(f.Resources, facts.Is)
+	p[byNamespace] = anyOf(f.Namespaces, func(name string) bool { return name == facts.Namespace })
+	p[byUser] = anyOf(f.Users, func(name string) bool { return name == facts.User || name == facts.Impersonated })
+	p[byUserAgent] = anyOf(f.UserAgents, func(part string) bool { return strings.Contains(facts.UserAgent, part) })
+	p[byStatus] = anyOf(f.Statuses, func(status string) bool { return isStatus(status, facts) })
+	p[byID] = anyOf(f.AuditIDs, func(id string) bool {
+		return kube.ShortAuditID(id) == kube.ShortAuditID(facts.AuditID) || asTraceID(id) == trace.String()
+	})
+	return p
+}
+
+// asTraceID writes a UUID or a trace id as a trace id is printed.
+func asTraceID(id string) string { return strings.ToLower(strings.ReplaceAll(id, "-", "")) }
+
+// idSpellings lists the ways in which the logs may have the AuditIDs.
+func (f *Filter) idSpellings() []string {
+	spellings := slices.Clone(f.AuditIDs)
+	for _, id := range f.AuditIDs {
+		if hex := asTraceID(id); len(hex) == 2*len(pcommon.TraceID{}) {
+			uuid := strings.Join([]string{hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:]}, "-")
+			spellings = append(spellings, hex, uuid, strings.ToUpper(uuid))
+		}
+	}
+	return spellings
 }
 
 func anyOf(values []string, matches func(string) bool) bool {
 	return len(values) == 0 || slices.ContainsFunc(values, matches)
-}
-
-func isResource(name string, t kube.Target) bool {
-	name, subresource, exact := strings.Cut(strings.ToLower(name), "/")
-	return (name == t.Resource || name == t.Resource+"."+t.Group) && (!exact || subresource == t.Subresource)
 }
 
 func isStatus(status string, f *join.Facts) bool {
@@ -88,10 +128,9 @@ func isStatus(status string, f *join.Facts) bool {
 // worthKeeping applies to a request that only an audit event or an HTTP line shows.
 func (s *Settings) worthKeeping(q *join.Request) bool {
 	r := q.Timing()
-	if r.Request == nil || len(q.Blocks())+len(q.Calls)+len(q.Notes)+len(q.Forwarded) > 0 {
+	if r.Request == nil || q.Candidate || len(q.Blocks())+len(q.Calls)+len(q.Notes)+len(q.Forwarded) > 0 {
 		return true
 	}
 	f := q.Facts()
-	return r.Length >= s.threshold() && (s.KeepStreams || !f.Streams()) ||
-		f.Failed() || kube.Sampled(f.AuditID) || slices.Contains(s.Filter.AuditIDs, f.AuditID)
+	return r.Length >= s.threshold() && (s.KeepStreams || !f.Streams()) || f.Failed() || kube.Sampled(f.AuditID)
 }

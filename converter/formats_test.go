@@ -122,7 +122,7 @@ func TestZoneAndYearComeFromTheEvidence(t *testing.T) {
 		"a wrapper of another time": {files: []string{behind("2026-03-04T12:07:30Z ", localBlock)}, hour: "2026-03-04T21", assumed: "zone"},
 		"an old block":              {files: []string{oldBlock + localHTTP}, hour: "2020-03-04T12"},
 		"a neighbour in JSON":       {files: []string{`{"level":"warn","ts":"2024-03-04T20:59:59.000+0900","logger":"etcd-client","msg":"retrying of unary invoker failed"}` + "\n" + localHTTP}, hour: "2024-03-04T12"},
-		"a title":                   {files: []string{"Posted March 9, 2022\n" + localHTTP}, hour: "2022-03-04T21", assumed: "zone"},
+		"a title":                   {files: []string{"Posted March 9, 2022\n" + localHTTP}, hour: "2022-03-04T21", assumed: "year,zone"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			found := tracetest.Named(scene(t, c.settings, c.files...).Roots, "get nodes")

@@ -66,7 +66,7 @@ func (s Settings) threshold() time.Duration { return cmp.Or(s.Threshold, default
 
 func (s Settings) keep() parse.Keep {
 	// A request lasts a little longer than its call.
-	return parse.Keep{SlowerThan: min(s.threshold(), shortestCall), AuditIDs: s.Filter.AuditIDs}
+	return parse.Keep{SlowerThan: min(s.threshold(), shortestCall), AuditIDs: s.Filter.idSpellings()}
 }
 
 func (s Settings) overrides() calendar.Overrides {

@@ -201,6 +201,10 @@ func (s *Stream) parse(e *parse.Entry) {
 	if !ok {
 		return
 	}
+	s.calendar.Learn(p.Record, p.Shown)
+	if !p.IsSound() {
+		return
+	}
 	// Packing frees the line, and cleans the text as a Batch does.
 	s.scratch = record.Append(s.scratch[:0], p.Record)
 	r, err := record.Decode(s.scratch, p.Origin)
@@ -208,7 +212,7 @@ func (s *Stream) parse(e *parse.Entry) {
 		s.tally.Skip(tally.Unreadable, err.Error(), e.Origin.File, e.Line)
 		return
 	}
-	s.calendar.Learn(r, p.Zone, p.ZoneShown)
+	s.engine.copies.note(r)
 	s.buffered += r.Size
 	if r.Doubt.Floating() {
 		s.floating = append(s.floating, waiting{Record: r, At: s.now})
@@ -242,6 +246,7 @@ func (s *Stream) release(upTo record.Time) {
 	for len(s.waiting) > 0 && s.waiting[0].At <= upTo {
 		s.releaseFirst()
 	}
+	s.engine.addTied()
 }
 
 func (s *Stream) releaseFirst() {
@@ -298,6 +303,7 @@ func (s *Stream) enforceLimit() {
 	for s.resolve(s.now); s.buffered > s.maxBytes/3 && len(s.waiting) > 0; {
 		s.releaseFirst()
 	}
+	s.engine.addTied()
 	if joiner := s.engine.joiner; s.Held() > s.maxBytes*9/10 {
 		joiner.Shrink(max(s.maxBytes*4/5-(s.Held()-joiner.Held()), 0))
 	}

@@ -117,6 +117,7 @@ func (s *Stream) Restore(r io.Reader, now time.Time) error {
 	s.mark, s.markAt = s.engine.joiner.Time(), s.now
 	s.floating, s.waiting = saved.Floating, saved.Waiting
 	for _, w := range slices.Concat(s.floating, s.waiting) {
+		s.engine.copies.note(w.Record)
 		s.buffered, s.serial = s.buffered+w.Record.Size, max(s.serial, w.Serial)
 	}
 	for _, from := range saved.Sources {

@@ -22,6 +22,7 @@ const (
 	Estimated   = "kubelag.time.estimated"
 	Assumed     = "kubelag.time.assumed"
 	ClockOffset = "kubelag.clock.offset_ms"
+	ClockJump   = "kubelag.clock.jump_ms"
 	Shifted     = "kubelag.time.shifted_s"
 	File        = "log.file.path"
 	Line        = "log.file.record_number"

@@ -9,57 +9,6 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
 
-// Overrides are the user's word, which beats any evidence.
-type Overrides struct {
-	Zone *time.Location
-	Year int
-}
-
-// Hint is what stands on or beside a line about when it was written.
-type Hint struct {
-	// Time is a wrapper's or a neighbour's. Only an Exact one shows the zone.
-	Time  record.Time `json:"time,omitempty"`
-	Exact bool        `json:"exact,omitempty"`
-	// Zone is an offset that the line's writer printed elsewhere, if HasZone.
-	Zone    time.Duration `json:"zone,omitempty"`
-	HasZone bool          `json:"has_zone,omitempty"`
-}
-
-// Apply completes r's time as far as its own hint allows, and returns the
-// zone that the hint showed, which also holds for the rest of the stream.
-func (o Overrides) Apply(r *record.Record, h Hint) (zone time.Duration, shown bool) {
-	if r.Doubt&record.NoYear != 0 {
-		switch {
-		case o.Year != 0:
-			moveEnd(r, InYear(r.End(), o.Year), record.NoYear)
-		case h.Time != 0:
-			moveEnd(r, Near(r.End(), h.Time), record.NoYear)
-		default:
-			return 0, false
-		}
-	}
-	switch {
-	case r.Doubt&record.NoZone == 0:
-		return h.Zone, h.HasZone
-	case o.Zone != nil:
-		moveEnd(r, fromLocation(r.End(), o.Zone), record.NoZone)
-		return 0, false
-	case h.Exact:
-		zone, shown = ZoneBetween(r.End(), h.Time)
-	case h.HasZone:
-		// A neighbour's zone counts only if its time agrees too.
-		zone, shown = h.Zone, (r.End().Sub(h.Time)-h.Zone).Abs() < 10*time.Minute
-	}
-	if shown {
-		moveEnd(r, r.End().Add(-zone), record.NoZone)
-	}
-	return zone, shown
-}
-
-func moveEnd(r *record.Record, end record.Time, settled record.Doubt) {
-	r.Start, r.Doubt = end.Add(-r.Length), r.Doubt&^settled
-}
-
 // Calendar gathers evidence across lines and logs. What it concludes does not
 // depend on the order in which the evidence came.
 type Calendar struct {
@@ -68,6 +17,9 @@ type Calendar struct {
 	// Dated spans the times of all logs that gave a year.
 	Dated Period `json:"dated,omitzero"`
 	ids   idSample
+	// agreeing counts the lines whose zone the logs show to be the user's, and differing the others, by that zone.
+	agreeing  int
+	differing map[time.Duration]int
 }
 
 // Evidence is what is known of one stream.
@@ -75,6 +27,8 @@ type Evidence struct {
 	Dated Period `json:"dated,omitzero"`
 	// Zones holds the local times at which each offset was seen.
 	Zones map[time.Duration]Period `json:"zones,omitempty"`
+	// Title is a date above the log.
+	Title record.Time `json:"title,omitempty"`
 }
 
 // Period spans a number of times.
@@ -115,17 +69,47 @@ func (c *Calendar) stream(name string) *Evidence {
 	return e
 }
 
-// Learn takes in what a record shows. Zone and shown are Apply's results.
-func (c *Calendar) Learn(r *record.Record, zone time.Duration, shown bool) {
-	c.ids.add(r)
+// Learn takes in what a record shows.
+func (c *Calendar) Learn(r *record.Record, shown Shown) {
+	c.ids.add(r, shown)
+	if shown.Title != 0 {
+		e := c.stream(r.Origin.Stream)
+		e.Title = max(e.Title, shown.Title)
+	}
 	if r.Doubt&record.NoYear != 0 {
 		return
 	}
 	e := c.stream(r.Origin.Stream)
 	e.Dated, c.Dated = e.Dated.With(r.End()), c.Dated.With(r.End())
-	if shown {
-		e.sawZone(zone, r.End().Add(zone))
+	switch {
+	case !shown.HasZone:
+	case shown.Overridden:
+		c.compare(shown.Given, shown.Zone)
+	case r.Doubt&record.NoZone == 0:
+		e.sawZone(shown.Zone, r.End().Add(shown.Zone))
 	}
+}
+
+func (c *Calendar) compare(given, shown time.Duration) {
+	if given == shown {
+		c.agreeing++
+		return
+	}
+	if c.differing == nil {
+		c.differing = map[time.Duration]int{}
+	}
+	c.differing[shown]++
+}
+
+// Contradiction returns the zone that the logs show, if they mostly show another than the user's.
+func (c *Calendar) Contradiction() (zone time.Duration, found bool) {
+	most := c.agreeing
+	for _, z := range slices.Sorted(maps.Keys(c.differing)) {
+		if c.differing[z] > most {
+			zone, most, found = z, c.differing[z], true
+		}
+	}
+	return zone, found
 }
 
 func (e *Evidence) sawZone(zone time.Duration, local record.Time) {
@@ -139,11 +123,16 @@ func (e *Evidence) sawZone(zone time.Duration, local record.Time) {
 func (c *Calendar) CompareIDs() {
 	for floating, instant := range c.ids.takePairs {
 		local := Near(floating.end, instant)
-		if zone, ok := ZoneBetween(local, instant); ok {
-			e := c.stream(floating.stream)
-			e.sawZone(zone, local)
-			e.Dated = e.Dated.With(local)
+		zone, ok := ZoneBetween(local, instant)
+		if !ok {
+			continue
 		}
+		if floating.overridden {
+			c.compare(floating.given, zone)
+		}
+		e := c.stream(floating.stream)
+		e.sawZone(zone, local)
+		e.Dated = e.Dated.With(local)
 	}
 }
 
@@ -170,13 +159,28 @@ func (c *Calendar) Resolve(r *record.Record, now record.Time) {
 			r.Doubt |= record.YearAssumed
 		}
 	}
-	if c.Apply(r, Hint{}); r.Doubt&record.NoZone != 0 {
-		zone, sure := e.zoneAt(r.End())
-		moveEnd(r, r.End().Add(-zone), record.NoZone)
-		if !sure {
-			r.Doubt |= record.ZoneAssumed
-		}
+	c.Apply(r, Hint{})
+	if r.Doubt&record.NoZone == 0 {
+		return
 	}
+	zone, sure := e.zoneAt(r.End(), r.Doubt&record.SecondPass != 0)
+	if c.Zone != nil {
+		zone, sure = e.passAt(r.End(), c.Zone)
+	}
+	moveEnd(r, r.End().Add(-zone), record.NoZone)
+	if !sure {
+		r.Doubt |= record.ZoneAssumed
+	}
+}
+
+// passAt settles a time in autumn's repeated hour, in a log whose clock has not been seen to go back before it.
+func (e *Evidence) passAt(local record.Time, loc *time.Location) (zone time.Duration, sure bool) {
+	first, second := offsetsAt(local, loc)
+	sawFirst, sawSecond := e.Zones[first].Count > 0, e.Zones[second].Count > 0
+	if sawSecond && (!sawFirst || e.Zones[second].distance(local) < e.Zones[first].distance(local)) {
+		return second, true
+	}
+	return first, sawFirst
 }
 
 func (c *Calendar) year(e *Evidence, t, now record.Time) (_ record.Time, sure bool) {
@@ -187,6 +191,10 @@ func (c *Calendar) year(e *Evidence, t, now record.Time) (_ record.Time, sure bo
 	if beside := c.Dated.nearestYear(t); c.Dated.Count > 0 && c.Dated.distance(beside) < 7*day {
 		return beside, c.Dated.distance(beside) < day
 	}
+	// A log is pasted soon after it was written. Any other date above it is about something else.
+	if posted := Near(t, e.Title); e.Title != 0 && posted.Sub(e.Title).Abs() < 31*day {
+		return posted, false
+	}
 	// A local clock may be most of a day ahead of ours.
 	year := now.Add(day).UTC().Year()
 	if InYear(t, year) > now.Add(day) {
@@ -196,8 +204,9 @@ func (c *Calendar) year(e *Evidence, t, now record.Time) (_ record.Time, sure bo
 }
 
 // zoneAt picks the offset seen nearest in time, which follows a change to
-// summer time. An offset that few lines show is taken for a coincidence.
-func (e *Evidence) zoneAt(local record.Time) (zone time.Duration, sure bool) {
+// summer time. An offset that few lines show is taken for a coincidence. Where
+// two hold at once, the clock went back from the larger to the smaller.
+func (e *Evidence) zoneAt(local record.Time, secondPass bool) (zone time.Duration, sure bool) {
 	if len(e.Zones) == 0 {
 		return 0, false
 	}
@@ -209,6 +218,9 @@ func (e *Evidence) zoneAt(local record.Time) (zone time.Duration, sure bool) {
 	for _, z := range slices.Sorted(maps.Keys(e.Zones)) {
 		p := e.Zones[z]
 		better := cmp.Or(cmp.Compare(best.distance(local), p.distance(local)), cmp.Compare(p.Count, best.Count)) > 0
+		if best.distance(local) == 0 && p.distance(local) == 0 && z-zone == time.Hour {
+			better = !secondPass
+		}
 		if p.Count*50 >= most && (best.Count == 0 || better) {
 			zone, best = z, p
 		}

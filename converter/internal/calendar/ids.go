@@ -3,6 +3,7 @@ package calendar
 import (
 	"hash/fnv"
 	"maps"
+	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
@@ -10,7 +11,7 @@ import (
 
 const maxSampledIDs = 1 << 14
 
-// idSample holds the audit ids whose hash is small enough, with the times at
+// idSample holds the ids whose hash is small enough, with the times at
 // which zoneless and zoned logs saw them. The bar drops as it fills, so it ends
 // up the same whatever the order of the logs.
 type idSample struct {
@@ -25,26 +26,45 @@ type sightings struct {
 
 type sighting struct {
 	stream string
-	end    record.Time
+	// end is the local time.
+	end record.Time
+	// given is the offset that the user's zone gave it, if overridden.
+	given      time.Duration
+	overridden bool
 }
 
-func (s *idSample) add(r *record.Record) {
-	id := r.AuditID()
-	if id == "" || r.Request != nil && r.Request.Unfinished {
+// sharedID is what another log, or another copy of this one, knows a record by.
+func sharedID(r *record.Record) string {
+	switch {
+	case r.Request != nil && r.Request.Unfinished:
+		return ""
+	case r.Block != nil && r.Block.AuditID == "":
+		return r.Block.ID
+	case r.Controller != nil:
+		// Zones and years differ by whole quarters of an hour.
+		return r.Controller.Message + (time.Duration(r.Start) % (15 * time.Minute)).String()
+	}
+	return kube.ShortAuditID(r.AuditID())
+}
+
+func (s *idSample) add(r *record.Record, shown Shown) {
+	id := sharedID(r)
+	if id == "" || r.Controller != nil && r.Controller.Coarse {
 		return
 	}
 	h := fnv.New64a()
-	_, _ = h.Write([]byte(kube.ShortAuditID(id)))
+	_, _ = h.Write([]byte(id))
 	hash := h.Sum64()
 	if !s.admits(hash) {
 		return
 	}
 	seen := s.sightings[hash]
 	// Of an id that is used again, the last use stands.
-	if !r.Doubt.Floating() {
+	local := r.End().Add(shown.Given)
+	if !r.Doubt.Floating() && !shown.Overridden {
 		seen.instant = max(seen.instant, r.End())
-	} else if r.End() > seen.floating.end {
-		seen.floating = sighting{r.Origin.Stream, r.End()}
+	} else if local > seen.floating.end {
+		seen.floating = sighting{r.Origin.Stream, local, shown.Given, shown.Overridden}
 	}
 	if s.sightings == nil {
 		s.sightings = map[uint64]sightings{}

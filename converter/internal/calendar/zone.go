@@ -47,8 +47,21 @@ func Near(t, anchor record.Time) record.Time {
 	return InYear(t, year)
 }
 
-// fromLocation reads a zoneless time as a wall clock in loc.
-func fromLocation(local record.Time, loc *time.Location) record.Time {
-	u := local.UTC()
-	return record.TimeOf(time.Date(u.Year(), u.Month(), u.Day(), u.Hour(), u.Minute(), u.Second(), u.Nanosecond(), loc))
+// offsetsAt returns the offsets with which a clock in loc shows a local time
+// for the first and for the last time. They differ only in autumn's repeated hour.
+func offsetsAt(local record.Time, loc *time.Location) (first, last time.Duration) {
+	offsetAt := func(instant record.Time) time.Duration {
+		_, seconds := instant.UTC().In(loc).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	const day = 24 * time.Hour
+	before, after := offsetAt(local.Add(-day)), offsetAt(local.Add(day))
+	fitsBefore, fitsAfter := offsetAt(local.Add(-before)) == before, offsetAt(local.Add(-after)) == after
+	switch {
+	case fitsBefore && fitsAfter:
+		return before, after
+	case fitsAfter:
+		return after, after
+	}
+	return before, before
 }

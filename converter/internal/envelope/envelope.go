@@ -6,6 +6,7 @@ package envelope
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
@@ -42,6 +43,8 @@ type Stamp struct {
 	text  []byte
 	time  record.Time
 	zoned bool
+	// wall is the journal's or syslog's local time, which is not parsed until someone asks.
+	wall []byte
 }
 
 // Zoned makes the Stamp of an instant.
@@ -55,6 +58,25 @@ func (s Stamp) Time() (t record.Time, zoned bool) {
 	}
 	return s.time, s.zoned
 }
+
+// Wall returns the writer's local time, for a line that has no time of its own,
+// and what that time lacks. It is 0 if the wrapper gives none.
+func (s Stamp) Wall() (record.Time, record.Doubt) {
+	if s.wall == nil {
+		return 0, 0
+	}
+	if s.time != 0 {
+		return s.time, record.NoZone
+	}
+	t, err := time.Parse(time.Stamp, string(s.wall))
+	if err != nil {
+		return 0, 0
+	}
+	return record.TimeOf(t.AddDate(record.PlaceholderYear, 0, 0)), record.NoZone | record.NoYear
+}
+
+// Dates reports whether the stamp can time a line that has no time of its own.
+func (s Stamp) Dates() bool { return s.text != nil || s.zoned || s.wall != nil }
 
 // Unwrapper reads the lines of one source, in order.
 type Unwrapper struct {

@@ -65,7 +65,9 @@ func datedShape(text []byte) Shape {
 	}
 	// zap's time is RFC 3339 or a number, and its level follows.
 	i := bytes.IndexAny(text[:min(len(text), 40)], "\t ")
-	if i < 10 || !Matches(text, "0000-00-00T") && !Matches(text, "0000000000") && !Matches(text, "0.0000") {
+	if spaced := "0000-00-00 00:00:00"; Matches(text, spaced+"\t") || Matches(text, spaced+"  ") {
+		i = len(spaced) // as vcluster writes it
+	} else if i < 10 || !Matches(text, "0000-00-00T") && !Matches(text, "0000000000") && !Matches(text, "0.0000") {
 		return Other
 	}
 	rest := bytes.TrimLeft(text[i:], "\t ")

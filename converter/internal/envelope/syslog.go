@@ -31,6 +31,9 @@ func (u *Unwrapper) unwrapSyslog(w *wrapped) bool {
 	} else if len(when) > len("Jan 02 15:04:05.000000") {
 		u.readPrefix(inner, when)
 	}
+	if dated && inner.stamp.text == nil && !inner.stamp.zoned {
+		inner.stamp.wall = when
+	}
 	inner.labels.Program = string(tag)
 	if host != nil {
 		inner.labels.Node = string(host)

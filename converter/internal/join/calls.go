@@ -37,6 +37,8 @@ type Candidate struct {
 	// Odds are those of this request against none at all.
 	Odds       float64 `json:"odds"`
 	Confidence float64 `json:"confidence"`
+	// Unsent means that a filter dropped the request.
+	Unsent bool `json:"unsent,omitempty"`
 }
 
 // canJoin is false for etcd's own work and the apiserver's housekeeping.
@@ -96,7 +98,7 @@ func (j *Joiner) completeCall(c *Call) {
 	if j.Counts.Calls++; c.canJoin() {
 		j.Counts.Joinable++
 		c.Due = c.Admitted + j.window
-	} else if c.Call.Operation == attr.ReadLoop {
+	} else if c.Call.Operation == attr.ReadLoop && j.sends(Tree{Call: &Call{Record: c.Record, Offset: j.offsetOf(c.Record)}}) {
 		j.Stalls.addLoop(c.Record, j.Now)
 	}
 	j.Calls = append(j.Calls, c)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/attr"
 )
@@ -24,6 +25,7 @@ const maxStreams = 10_000
 // addIdentity notes what a log says of its writer. It holds until the next start.
 func (j *Joiner) addIdentity(r *record.Record) {
 	j.learn(r, *r.Identity)
+	j.Minor = cmp.Or(kube.Minor(r.Identity.Version), j.Minor)
 	if r.Identity.Starts {
 		r.Identity, r.Event = nil, &record.Event{Kind: attr.ProcessStart, Fields: record.Fields{{Key: attr.ServiceVersion, Value: r.Identity.Version}}}
 		j.addEvent(r)
@@ -65,7 +67,7 @@ func (j *Joiner) addEvent(r *record.Record) {
 				r.Event.Fields = append(r.Event.Fields, record.Field{Key: attr.FormerLeader, Value: former})
 			}
 			e.Record, e.Due = r, j.Now+settle
-			j.Stalls.addEvent(r, j.Now)
+			j.addStall(r)
 			return
 		}
 		break
@@ -74,7 +76,7 @@ func (j *Joiner) addEvent(r *record.Record) {
 	if r.Event.Opens {
 		e.Due = j.Now + j.window
 	} else {
-		j.Stalls.addEvent(r, j.Now)
+		j.addStall(r)
 	}
 	j.Events = append(j.Events, e)
 }
@@ -112,10 +114,13 @@ func addStall(lists *map[string][]stall, r *record.Record, now second) {
 
 func (s *stalls) addLoop(r *record.Record, now second) { addStall(&s.Loops, r, now) }
 
-func (s *stalls) addEvent(r *record.Record, now second) {
+// addStall remembers an event that calls can wait for.
+func (j *Joiner) addStall(r *record.Record) {
 	switch r.Event.Kind {
 	case attr.SlowSync, attr.LeaderChange, attr.LateHeartbeat, attr.Compaction, attr.Defragment:
-		addStall(&s.Events, r, now)
+		if j.sends(Tree{Event: &Event{Record: r, Offset: j.offsetOf(r)}}) {
+			addStall(&j.Stalls.Events, r, j.Now)
+		}
 	}
 }
 

@@ -42,6 +42,9 @@ func (q *Request) Facts() *Facts {
 		f.fillFromBlock(r.Block, r == q.Handler)
 	}
 	f.Name, f.Verb = cmp.Or(f.Target.Name, f.Request.Name), f.Target.Verb(f.Request.Verb)
+	if f.Verb == "watch" {
+		f.Target = f.Watching()
+	}
 	if f.Status != 0 && !kube.Failed(f.Status) {
 		f.Error = "" // a failed step was retried
 	}

@@ -39,6 +39,8 @@ type Settings struct {
 	Window time.Duration
 	// MaxBytes limits what is held. Past it, the oldest is sent as it is.
 	MaxBytes int
+	// Sends reports whether the caller's filter keeps a tree. No link names one that it drops.
+	Sends func(Tree) bool
 }
 
 // Tree is one finished trace. Exactly one field is set.
@@ -79,6 +81,8 @@ type State struct {
 	Reconciles reconciles                 `json:"reconciles,omitzero"`
 	Clocks     []*clock                   `json:"clocks,omitempty"`
 	Processes  map[string]*record.Process `json:"processes,omitempty"`
+	// Minor is the version of Kubernetes that the logs last showed, or 0.
+	Minor int `json:"minor,omitempty"`
 	// Seen holds two generations of records, each with a checksum of its file's name.
 	Seen [2]map[record.ID]uint32 `json:"seen,omitzero"`
 }
@@ -90,6 +94,7 @@ type Joiner struct {
 	window   second
 	maxBytes int
 	tally    *tally.Tally
+	sends    func(Tree) bool
 	emit     func(Tree)
 
 	held     int
@@ -106,7 +111,7 @@ type finished struct {
 // New returns a Joiner that goes on from state.
 func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
 	j := &Joiner{State: state, window: max(second(s.Window/time.Second), settle), maxBytes: s.MaxBytes,
-		tally: t, emit: emit, byID: map[string][]*Request{}}
+		tally: t, sends: s.Sends, emit: emit, byID: map[string][]*Request{}}
 	for _, q := range j.Requests {
 		j.index(q)
 	}
@@ -153,7 +158,7 @@ func (j *Joiner) Add(r *record.Record) {
 }
 
 func (j *Joiner) isDuplicate(r *record.Record) bool {
-	id, file := r.ID(), uint32(0)
+	id, file := r.Fingerprint(), uint32(0)
 	if r.Controller != nil {
 		// A controller may well write one line twice in a second.
 		file = crc32.ChecksumIEEE([]byte(r.Origin.File))

@@ -108,7 +108,9 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 	}
 	for _, m := range matches {
 		if c := calls[m.child]; !retried[m.child] && c.Evidence == "" && m.probability >= worthALink/5 && len(c.Candidates) < 2*maxCandidates {
-			c.Candidates = append(c.Candidates, Candidate{m.owner.Ref(), m.odds * m.vacancy, rounded(m.probability)})
+			confidence := rounded(m.probability)
+			m.owner.Candidate = m.owner.Candidate || confidence >= worthALink
+			c.Candidates = append(c.Candidates, Candidate{m.owner.Ref(), m.odds * m.vacancy, confidence, !j.sends(Tree{Request: m.owner})})
 		}
 	}
 	return again

@@ -23,6 +23,8 @@ type Reconcile struct {
 	Attempt  int           `json:"attempt,omitempty"`
 	Previous record.ID     `json:"previous,omitempty"`
 	Wait     time.Duration `json:"wait,omitempty"`
+	// PreviousUnsent means that a filter dropped the attempt before.
+	PreviousUnsent bool `json:"-"`
 
 	Due  second `json:"due"`
 	Size int    `json:"size,omitempty"`
@@ -50,6 +52,7 @@ type attempt struct {
 	Serial int         `json:"serial,omitempty"`
 	End    record.Time `json:"end"`
 	Number int         `json:"number"`
+	Unsent bool        `json:"unsent,omitempty"`
 }
 
 const (
@@ -165,11 +168,12 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 	last, known := s.Last[object]
 	if r.Attempt = last.Number + 1; known {
 		r.Previous, r.Wait = last.ID, max(first.Start.Sub(last.End), 0)
+		r.PreviousUnsent = last.Unsent
 		if last.First == first.ID() {
 			r.Serial = last.Serial + 1
 		}
 	}
-	next := attempt{ID: r.ID(), First: first.ID(), Serial: r.Serial, End: r.End(), Number: r.Attempt}
+	next := attempt{ID: r.ID(), First: first.ID(), Serial: r.Serial, End: r.End(), Number: r.Attempt, Unsent: !j.sends(Tree{Reconcile: r})}
 	if a.Outcome == attr.Success {
 		next.Number = 0
 	}

@@ -28,6 +28,10 @@ type Request struct {
 	Size     int    `json:"size,omitempty"`
 	// Settled means that the request has had its chance to adopt loose parts.
 	Settled bool `json:"settled,omitempty"`
+	// CachedGets means that its server may answer a get from the cache, after asking etcd for the revision.
+	CachedGets bool `json:"cached_gets,omitempty"`
+	// Candidate means that a call links to the request, so it is sent however quick it was.
+	Candidate bool `json:"-"`
 
 	facts   *Facts
 	waits   []wait
@@ -102,7 +106,10 @@ const (
 )
 
 func (j *Joiner) addRequestPart(r *record.Record) {
-	part := &Request{Admitted: j.Now, Size: r.Size}
+	if r.Request != nil {
+		j.Minor = cmp.Or(kube.ServerMinor(r.Request.UserAgent), j.Minor)
+	}
+	part := &Request{Admitted: j.Now, Size: r.Size, CachedGets: j.Minor >= kube.CachedGetsSince}
 	switch {
 	case r.Request != nil && r.Request.Audited:
 		part.Audit = r

@@ -119,7 +119,10 @@ func (w *waitList) addSharp(b *record.Record, it *record.Item, parent, key strin
 		starts: 0.98, ends: 0.95, chance: 1, reads: access == kube.Read, writes: access == kube.Write,
 		key: w.key, group: w.group,
 	}
-	if key != "" {
+	probe := it.Name == kube.RevisionProbe
+	if probe {
+		s.key = w.facts.ResourceKey()
+	} else if key != "" {
 		s.group, s.key = kube.CutGroup(strings.TrimSuffix(key, "/"))
 	}
 	// A read that opens its block starts with it, and the block's start is finer.
@@ -138,7 +141,7 @@ func (w *waitList) addSharp(b *record.Record, it *record.Item, parent, key strin
 	}
 	if s.writes {
 		w.describeWrite(&s, b, it, parent)
-	} else if w.facts.Verb == "get" {
+	} else if w.facts.Verb == "get" && !probe {
 		s.hit = w.found()
 	}
 	if s.key != "" || s.writes {
@@ -212,7 +215,11 @@ func (w *waitList) addVague(from, to record.Time, slack time.Duration, chance fl
 	}
 	switch f.Verb {
 	case "get":
-		v.starts, v.ends, v.hit = 0.95, 0.95, w.found()
+		v.starts, v.ends = 0.95, 0.95
+		if w.request.CachedGets {
+			w.waits = append(w.waits, v.over(f.ResourceKey(), object))
+		}
+		v.hit = w.found()
 	case "create":
 		if f.Subresource == "" {
 			v.intent = record.Create

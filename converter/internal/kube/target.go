@@ -31,10 +31,21 @@ func ParseURI(uri string) Target {
 	params := slices.DeleteFunc(strings.Split(query, "&"), func(param string) bool {
 		key, value, _ := strings.Cut(param, "=")
 		key, _ = url.QueryUnescape(key)
-		t.watch = t.watch || key == "watch" && (value == "true" || value == "1")
+		if key == "watch" {
+			t.watch = t.watch || isTrue(value)
+		}
 		return key == "command"
 	})
 	t.Query = strings.Join(params, "&")
+	return t
+}
+
+// isTrue reads a flag in a query as the apiserver does: Python's client sends "True".
+func isTrue(value string) bool { return value != "0" && !strings.EqualFold(value, "false") }
+
+// Watching returns t as the target of a watch, for a log that gives the verb and no query.
+func (t Target) Watching() Target {
+	t.watch = true
 	return t
 }
 

@@ -48,12 +48,19 @@ const (
 	Write
 )
 
+// RevisionProbe is the step in which the watch cache asks etcd for its
+// revision. That is a read of the bare resource, not of any object's key.
+const RevisionProbe = "getCurrentRV success"
+
+// CachedGetsSince is the first minor version that serves a plain get from the watch cache.
+const CachedGetsSince = 38
+
 // AccessOf tells what an item waits for. Parent is the name of the trace it is in.
 func AccessOf(parent, name string) Access {
 	switch name {
 	case "Txn call succeeded", "Txn call completed", "Txn call failed", "Txn call finished", "Transaction committed":
 		return Write
-	case "initial value restored", "Get call succeeded", "Get call failed", "cacher.Get", "Get etcd3",
+	case RevisionProbe, "initial value restored", "Get call succeeded", "Get call failed", "cacher.Get", "Get etcd3",
 		"List etcd3", "GetToList etcd3", "List(recursive=true) etcd3", "List(recursive=false) etcd3":
 		return Read
 	case "About to write a response":

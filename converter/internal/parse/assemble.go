@@ -182,7 +182,7 @@ func (s *Scanner) noteLastLine(q *queued, line string) {
 
 // needsNeighbour reports whether a block has no time but a hint at its year or zone.
 func (s *Scanner) needsNeighbour(e *Entry) bool {
-	return e.Text == "" && (e.Hint.Time == s.Title || e.Hint.Time == 0 || e.Hint.HasZone)
+	return e.Text == "" && e.Wall == 0 && (e.Hint.Title || e.Hint.Time == 0 || e.Hint.HasZone)
 }
 
 // besideKlog lends a block with no time of its own that of a neighbouring line.

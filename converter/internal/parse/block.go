@@ -50,7 +50,7 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 		return nil, errors.New("no time on or beside it")
 	}
 	b.Length = r.Length
-	if err := readItems(r, body); err != nil {
+	if err := readItems(r, body, lateness(r, frame)); err != nil {
 		return nil, err
 	}
 	b.Walk(func(it *record.Item) { b.AuditID = cmp.Or(b.AuditID, it.Fields.Get("audit-id")) })
@@ -114,6 +114,9 @@ func placeByEnd(r *record.Record, body []string, frame *logLine, hint *calendar.
 	end := cmp.Or(frame.Time, hint.Time)
 	if r.Doubt = frame.Doubt; frame.Time == 0 {
 		r.Doubt = record.NoZone
+		if hint.Title {
+			r.Doubt |= record.YearAssumed
+		}
 	}
 	if end == 0 {
 		return false

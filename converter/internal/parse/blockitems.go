@@ -29,10 +29,12 @@ type itemReader struct {
 	path []*record.Item
 	// indented means that leading spaces survived, and can stand in for a lost bracket.
 	indented bool
+	// late is how long after the block's end it was written, by the wall clock.
+	late time.Duration
 }
 
-func readItems(r *record.Record, body []string) error {
-	reader := itemReader{record: r, path: []*record.Item{&r.Block.Item}}
+func readItems(r *record.Record, body []string, late time.Duration) error {
+	reader := itemReader{record: r, path: []*record.Item{&r.Block.Item}, late: late}
 	reader.indented = slices.ContainsFunc(body, func(line string) bool { return strings.HasPrefix(line, "  ") })
 	for _, line := range body {
 		if reader.read(line); len(reader.path) > maxNesting {
@@ -40,6 +42,7 @@ func readItems(r *record.Record, body []string) error {
 		}
 	}
 	settleEnds(&r.Block.Item)
+	noteLateLine(r, late)
 	return nil
 }
 
@@ -65,7 +68,7 @@ func (ir *itemReader) read(line string) {
 	if rest, nested := strings.CutPrefix(tail.before, "["); nested {
 		it := record.Item{Offset: parent.Offset, Length: parent.Length, Estimated: attr.Position}
 		if whole {
-			it = record.Item{Offset: ir.sinceStart(tail.clock), Length: tail.length}
+			it = ir.acrossJump(parent, record.Item{Offset: ir.sinceStart(tail.clock), Length: tail.length})
 		}
 		it.Name, it.Fields = nameAndFields(cutName(rest))
 		it.Name = cmp.Or(it.Name, unnamed)
@@ -79,7 +82,7 @@ func (ir *itemReader) read(line string) {
 			// -v=4 prints steps that were taken while a nested trace was running.
 			it.Offset, it.Length = it.Offset+tail.length, 0
 		}
-		ir.add(parent, it)
+		ir.add(parent, ir.acrossJump(parent, it))
 	}
 	ir.path = ir.path[:max(len(ir.path)-tail.closers, 1)]
 }

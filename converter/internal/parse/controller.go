@@ -73,7 +73,8 @@ func reconcileLine(l *logLine) *record.Record {
 		ID: l.Fields.Get("reconcileID"), Controller: l.Fields.Get("controller"),
 		Kind:      l.Fields.Get("controllerKind", "reconciler kind", "reconcilerKind"),
 		Namespace: l.Fields.Get("namespace"), Name: l.Fields.Get("name"),
-		Message: l.Message, Caller: l.Caller, Level: l.Level, Error: l.Fields.Get("error", "err"), Coarse: l.Coarse,
+		Message: l.Message, Caller: l.Caller, Level: l.Level, Error: l.Fields.Get("error", "err"),
+		Coarse: l.Coarse, Refined: l.Refined,
 	}
 	// Up to klog 2.100 the logger's name is a prefix of the message.
 	if name, message, ok := strings.Cut(c.Message, ": "); ok && l.Logger == "" && strings.HasPrefix(name, "controller") && !strings.Contains(name, " ") {

@@ -17,7 +17,7 @@ var (
 	etcdStats = &format{name: "etcd request stats line", starts: []string{"request stats"}, parse: parseEtcdStats}
 	etcdApply = &format{
 		name:   "etcd apply warning",
-		starts: []string{"apply request took too long", `read-only range request "`, `read-only txn request "`, `request "`},
+		starts: []string{"apply request took too long", "apply entries took too long", `read-only range request "`, `read-only txn request "`, `request "`},
 		parse:  parseEtcdApply,
 	}
 
@@ -42,6 +42,9 @@ func parseEtcdTrace(l *logLine) (*record.Record, error) {
 		return nil, err
 	}
 	r.Call = c
+	if end, zoned, _ := envelope.ParseTime(l.Fields.Get("end")); zoned && end.Sub(r.End()).Abs() > leastJump {
+		r.Jump = end.Sub(r.End())
+	}
 	readDetail(c, l.Fields.Get("detail"))
 	for step := range jsonStrings(l.Fields.Get("steps")) {
 		if readStep(c, step); len(c.Steps) == maxSteps {
@@ -140,7 +143,15 @@ func parseEtcdStats(l *logLine) (*record.Record, error) {
 // textApply is the warning of etcd 3.2 to 3.4, whose text is Go-quoted.
 var textApply = regexp.MustCompile(`^(read-only \w+ )?request (".*?")(?: with result (".*"))? took too long \((\S+)\)`)
 
+// entriesApply is the warning of etcd up to 3.3.0, which names no key.
+var entriesApply = regexp.MustCompile(`^apply entries took too long \[(\S+) for \d+ entries\]`)
+
 func parseEtcdApply(l *logLine) (*record.Record, error) {
+	if strings.HasPrefix(l.Message, "apply entries") {
+		if m := entriesApply.FindStringSubmatch(l.Message); m != nil {
+			l.set("took", m[1])
+		}
+	}
 	if !strings.HasPrefix(l.Message, "apply") {
 		m := textApply.FindStringSubmatch(l.Message)
 		if m == nil {

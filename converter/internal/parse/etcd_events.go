@@ -78,9 +78,10 @@ func parseEtcdElection(l *logLine) (*record.Record, error) {
 var etcdIdentity = &format{
 	name: "etcd start-up line",
 	starts: []string{"starting an etcd server", "etcd Version: ", "starting local member", "restarting local member",
-		"starting member ", "restarting member ", "name = "},
+		"starting member ", "restarting member ", "name = ", "published local member to cluster", "updated cluster version"},
 	parse: func(l *logLine) (*record.Record, error) {
 		p := &record.Process{Program: record.Etcd, Name: l.Fields.Get("name"), Version: l.Fields.Get("etcd-version"), MemberID: l.Fields.Get("local-member-id")}
+		p.ClusterID = l.Fields.Get("cluster-id")
 		switch words := strings.Fields(l.Message); {
 		case len(words) < 3:
 			return nil, nil
@@ -88,6 +89,9 @@ var etcdIdentity = &format{
 			p.Version = words[2]
 		case words[1] == "member":
 			p.MemberID = words[2]
+			if len(words) > 5 && words[4] == "cluster" {
+				p.ClusterID = words[5]
+			}
 		case words[1] == "=" && l.Caller == "":
 			p.Name = words[2]
 		case words[1] == "=":

@@ -46,8 +46,8 @@ func (s *Scanner) checkInside(q *queued) {
 			q.Block.Header += "\n" + s.Stray.Text
 		}
 	}
-	if s.lastJSON.position > q.Position {
-		s.lastJSON.origin = nil
+	if s.lastZoned.position > q.Position {
+		s.lastZoned.origin = nil
 	}
 	q.EndedAt = s.Position
 	for _, inner := range slices.Backward(s.Queue) {

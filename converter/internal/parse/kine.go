@@ -13,7 +13,10 @@ var kineSlowSQL = &format{name: "kine Slow SQL line", starts: []string{"Slow SQL
 
 var (
 	oldSlowSQL = regexp.MustCompile(`(?s)^Slow SQL \(started: (.*?)\) \(total time: (\S+)\): (.*)`)
-	kineKey    = regexp.MustCompile(`^\[+(/\S*?)[\s\]]`)
+	// keyInArguments matches the first argument, which old versions log at trace level.
+	keyInArguments = regexp.MustCompile(`^\[+(/\S*?)[\s\]]`)
+	// keyInSQL matches the first key that a newer version fills into its statement, and the end of a range.
+	keyInSQL = regexp.MustCompile(`'(/[^']*)'(?: AND (?:\w+\.)?name < '([^']*)')?`)
 )
 
 func parseSlowSQL(l *logLine) (*record.Record, error) {
@@ -33,19 +36,34 @@ func parseSlowSQL(l *logLine) (*record.Record, error) {
 	}
 	// Of the arguments only the key is kept: the rest is the object.
 	sql, arguments, _ := strings.Cut(sql, " : ")
-	c := &record.Call{From: record.SQLLine, Operation: "compact", Query: strings.Join(strings.Fields(sql), " ")}
-	switch verb, _, _ := strings.Cut(strings.ToUpper(c.Query), " "); verb {
-	case "SELECT":
-		c.Operation, c.Census = record.Range, strings.Contains(c.Query, "COUNT(")
-	case "INSERT":
-		c.Operation = record.Transaction
-	}
-	if m := kineKey.FindStringSubmatch(arguments); m != nil {
-		c.Key = m[1]
-		if collection, ok := strings.CutSuffix(c.Key, "/%"); ok {
-			c.Key, c.RangeEnd = collection+"/", collection+"0"
-		}
-	}
-	r.Call = c
+	r.Call = &record.Call{From: record.SQLLine, Query: strings.Join(strings.Fields(sql), " ")}
+	classifySQL(r.Call, l.Fields.Get("name"))
+	findSQLKey(r.Call, arguments)
 	return r, nil
+}
+
+// classifySQL takes kine's own name for the statement, which is logged from 0.16.
+func classifySQL(c *record.Call, name string) {
+	verb, _, _ := strings.Cut(strings.ToUpper(c.Query), " ")
+	switch {
+	case verb == "INSERT":
+		c.Operation = record.Transaction
+	case verb == "SELECT", verb == "WITH" && !strings.Contains(c.Query, "DELETE FROM"):
+		c.Operation = record.Range
+		// The After statements poll for the changes that feed all watches.
+		c.Census = strings.Contains(c.Query, "COUNT(") || strings.HasPrefix(name, "After")
+	default:
+		c.Operation = "compact"
+	}
+}
+
+func findSQLKey(c *record.Call, arguments string) {
+	if m := keyInArguments.FindStringSubmatch(arguments); m != nil {
+		c.Key = m[1]
+	} else if m := keyInSQL.FindStringSubmatch(c.Query); m != nil {
+		c.Key, c.RangeEnd, c.KeyInQuery = m[1], m[2], true
+	}
+	if collection, ok := strings.CutSuffix(c.Key, "/%"); ok {
+		c.Key, c.RangeEnd = collection+"/", collection+"0"
+	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
@@ -19,7 +18,8 @@ import (
 type logLine struct {
 	Time    record.Time
 	Doubt   record.Doubt
-	Coarse  bool // the time has whole seconds only
+	Coarse  bool          // the time has whole seconds only
+	Refined time.Duration // what a wrapper's time added to those
 	PID     int
 	Level   string
 	Caller  string
@@ -100,9 +100,24 @@ func (l *logLine) decode(e *Entry) {
 		l.decodeKlogMessage(text)
 	}
 	// A wrapper's time stands in for none, and refines whole seconds.
-	if late := e.Hint.Time.Sub(l.Time); e.Hint.Exact && (l.Time == 0 || l.Coarse && late >= 0 && late < 2*time.Second) {
-		l.Time, l.Coarse = e.Hint.Time, e.Hint.Time%record.Time(time.Second) == 0
+	late := e.Hint.Time.Sub(l.Time)
+	switch {
+	case e.Hint.Exact && l.Time == 0:
+		l.borrowTime(e.Hint.Time, 0)
+	case e.Hint.Exact && l.Coarse && late >= 0 && late < record.MaxRefinement:
+		l.borrowTime(e.Hint.Time, l.Doubt)
+		l.Refined = late
+	case l.Time == 0 && e.Wall != 0:
+		l.borrowTime(e.Wall, e.WallDoubt)
+		if l.Coarse {
+			l.Doubt |= record.WholeSeconds
+		}
 	}
+}
+
+func (l *logLine) borrowTime(t record.Time, doubt record.Doubt) {
+	l.Time, l.Doubt = t, doubt
+	l.Coarse = t%record.Time(time.Second) == 0
 }
 
 // plainSpaces undoes a paste's padding and its no-break spaces.
@@ -267,10 +282,4 @@ func (l *logLine) decodeKlogMessage(text string) {
 	for _, f := range envelope.Pairs(pairs, nil) {
 		l.set(f.Key, f.Value)
 	}
-}
-
-// hintOf passes on what a wrapper says of a line's time.
-func hintOf(stamp envelope.Stamp) calendar.Hint {
-	t, zoned := stamp.Time()
-	return calendar.Hint{Time: t, Exact: zoned && t != 0}
 }

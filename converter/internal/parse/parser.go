@@ -22,6 +22,9 @@ type Entry struct {
 	Text  string        `json:"text,omitempty"`
 	Hint  calendar.Hint `json:"hint,omitzero"`
 	Block *blockText    `json:"block,omitempty"`
+	// Wall is the journal's local time, for a line that has none of its own. WallDoubt says what it lacks.
+	Wall      record.Time  `json:"wall,omitempty"`
+	WallDoubt record.Doubt `json:"wall_doubt,omitempty"`
 }
 
 // Size is about the memory that the entry takes.
@@ -63,11 +66,11 @@ type Parser struct {
 	line      logLine
 }
 
-// Parsed is a record, and the zone that its line showed for its stream, if any.
+// Parsed is a record, and what its line showed of its stream's zone and year.
+// A record with no kind is there only for that.
 type Parsed struct {
 	*record.Record
-	Zone      time.Duration
-	ZoneShown bool
+	Shown calendar.Shown
 }
 
 // maxLength is longer than anything that a control plane times.
@@ -95,8 +98,7 @@ func (p *Parser) Parse(e *Entry) (Parsed, bool) {
 		p.Tally.Fast++
 	default:
 		r.Origin, r.Line = e.Origin, e.Line
-		zone, shown := p.Overrides.Apply(r, hint)
-		return Parsed{r, zone, shown}, true
+		return Parsed{r, p.Overrides.Apply(r, hint)}, true
 	}
 	return Parsed{}, false
 }
@@ -109,6 +111,9 @@ func (p *Parser) decode(e *Entry, hint *calendar.Hint) (*record.Record, error) {
 	l.decode(e)
 	if e.Block != nil {
 		return parseBlock(e.Block, l, hint)
+	}
+	if e.Format == zoneFormat {
+		return l.ending(0), nil
 	}
 	f := byName[e.Format]
 	if f == nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/envelope"
@@ -21,11 +20,11 @@ type Scanner struct {
 	emit  func(*Entry)
 
 	open map[string]*queued
-	// The starts of the last klog line and of the last JSON line, as neighbours in time.
-	lastKlog, lastJSON neighbour
-	// zone is what the JSON line at position zoneFrom showed.
-	zone     calendar.Hint
-	zoneFrom int64
+	// The starts of the last klog line and of the last line that may show a zone, as neighbours in time.
+	lastKlog, lastZoned neighbour
+	// zone is what the line at position zoneFrom showed, and told is the last zone that was passed on.
+	zone, told calendar.Hint
+	zoneFrom   int64
 	// lastTraceLine is the number and the text of the last line of a block.
 	lastTraceLine   [2]string
 	lastTraceOrigin *record.Origin
@@ -47,6 +46,8 @@ type State struct {
 	Folded bool `json:"folded,omitempty"`
 	// Title is a date above the log, which may be all that gives its year.
 	Title record.Time `json:"title,omitempty"`
+	// Rewound is the local time from which klog's clock last went back.
+	Rewound record.Time `json:"rewound,omitempty"`
 }
 
 // IsSound reports whether a State that was read back can be scanned on from.
@@ -59,16 +60,6 @@ func (s *State) IsSound() bool {
 type openValue struct {
 	Entry
 	Lines []byte `json:"lines"`
-}
-
-type neighbour struct {
-	origin   *record.Origin
-	position int64
-	start    []byte
-}
-
-func (n *neighbour) set(l *envelope.Line, position int64) {
-	n.origin, n.position, n.start = l.Origin, position, append(n.start[:0], l.Text[:min(len(l.Text), 72)]...)
 }
 
 // NewScanner returns a Scanner that goes on from state.
@@ -117,10 +108,10 @@ func (s *Scanner) scan(l *envelope.Line) (rest []byte) {
 		if relayed := relayedLine(message); relayed != nil {
 			return relayed
 		}
-		s.lastKlog.set(l, s.Position)
+		s.noteKlog(l)
 		s.placeOrphans(l)
-	case envelope.ZapJSON:
-		s.lastJSON.set(l, s.Position)
+	case envelope.ZapJSON, envelope.Logfmt:
+		s.noteZoned(l)
 	}
 	if id := envelope.TraceID(message); id != nil {
 		return s.addTraceLines(l, string(id), message)
@@ -165,7 +156,7 @@ func (s *Scanner) classify(l *envelope.Line, message []byte) string {
 		if hasPrefix(l.Text, "AUDIT: id=") {
 			return auditFormat
 		}
-		if t, zoned := l.Stamp.Time(); t == 0 || !zoned {
+		if !l.Stamp.Dates() {
 			s.readTitle(l)
 			return ""
 		}
@@ -199,46 +190,8 @@ func (s *Scanner) entry(l *envelope.Line, format string, text []byte) Entry {
 	if l.Shape == envelope.Audit {
 		return e
 	}
-	if e.Hint = hintOf(l.Stamp); e.Hint.Exact || l.Shape == envelope.ZapJSON {
-		return e
-	}
-	if s.lastJSON.origin == l.Origin {
-		if s.zoneFrom != s.lastJSON.position {
-			s.zone, s.zoneFrom = zoneOfJSON(s.lastJSON.start), s.lastJSON.position
-		}
-		if s.zone.HasZone {
-			e.Hint = s.zone
-		}
-	}
-	if e.Hint.Time == 0 {
-		e.Hint.Time = s.Title
-	}
+	s.addHints(&e, l)
 	return e
-}
-
-// zoneOfJSON reads the zone that an embedded etcd or etcd client printed.
-func zoneOfJSON(start []byte) calendar.Hint {
-	_, text, _ := bytes.Cut(start, []byte(`"ts":"`))
-	text, _, _ = bytes.Cut(text, []byte(`"`))
-	t, err := time.Parse("2006-01-02T15:04:05Z0700", string(text))
-	if err != nil {
-		t, err = time.Parse(time.RFC3339, string(text))
-	}
-	_, offset := t.Zone()
-	return calendar.Hint{Time: record.TimeOf(t), Zone: time.Duration(offset) * time.Second, HasZone: err == nil && envelope.Plausible(t)}
-}
-
-var titleDate = regexp.MustCompile(`\b([A-Z][a-z]{2})[a-z]* (\d\d?), (20\d\d)\b`)
-
-func (s *Scanner) readTitle(l *envelope.Line) {
-	if l.Number > 5 || s.lastKlog.origin != nil || len(l.Text) > 200 {
-		return
-	}
-	if m := titleDate.FindSubmatch(l.Text); m != nil {
-		if t, err := time.Parse("Jan 2 2006", string(bytes.Join(m[1:], []byte(" ")))); err == nil {
-			s.Title = record.TimeOf(t)
-		}
-	}
 }
 
 // continueValue collects klog's `key=<`, tab-indented lines, ` >`.

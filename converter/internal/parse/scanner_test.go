@@ -12,7 +12,9 @@ import (
 
 func TestNoiseIsPassedOverWithoutAllocating(t *testing.T) {
 	var counts tally.Tally
-	scanner := NewScanner(State{}, Keep{SlowerThan: 100 * time.Millisecond}, &counts, func(e *Entry) { t.Errorf("kept %s", e.Text) })
+	scanner := NewScanner(State{}, Keep{SlowerThan: 100 * time.Millisecond}, &counts, func(e *Entry) {
+		assert.Equal(t, zoneFormat, e.Format, "a log's zone is passed on once, and nothing else is kept")
+	})
 	unwrapper := envelope.New(envelope.OriginOf("log"), &counts, scanner.Add)
 	for _, text := range []string{
 		`I0304 10:00:02.000000       1 alloc.go:328] "allocated clusterIPs" service="shop/cache"`,

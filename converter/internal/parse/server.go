@@ -26,7 +26,7 @@ var serverIdentity = &format{
 // serverStart reads the version that each Kubernetes component logs as it starts.
 var serverStart = &format{
 	name:   "start-up line",
-	starts: []string{"Version: v", "Kubelet version", "Starting Kubernetes Scheduler", `Starting" version=`, `Starting","v":0,"version"`},
+	starts: []string{"Version: v", "Build information", "Kubelet version", "Starting Kubernetes Scheduler", `Starting" version=`, `Starting","v":0,"version"`},
 	parse: func(l *logLine) (*record.Record, error) {
 		version, ok := strings.CutPrefix(l.Message, "Version: ")
 		if !ok {
@@ -57,6 +57,9 @@ var leaseLost = &format{
 		lease, cause, ok := strings.Cut(strings.TrimPrefix(l.Message, "failed to renew lease "), ": ")
 		if !ok {
 			lease, cause = l.Fields.Get("lock"), l.Fields.Get("err", "error")
+		}
+		if strings.HasSuffix(cause, "context canceled") {
+			return nil, nil // the holder was shutting down, and gave the lease up
 		}
 		return event(l, 0, attr.LeaseLost, attr.Lease, lease, attr.Message, cause), nil
 	},

@@ -154,11 +154,12 @@ func (c *codec) record(r *Record) {
 	number(c, &r.Start)
 	number(c, &r.Length)
 	number(c, &r.Doubt)
+	number(c, &r.Jump)
 	switch {
 	case present(c, &r.Call):
 		v := r.Call
 		c.strings(&v.TraceID, &v.Operation, &v.Key, &v.RangeEnd, &v.Intent, &v.Method, &v.Remote, &v.Query, &v.Error)
-		c.flags(&v.Census, &v.ApplyOnly)
+		c.flags(&v.Census, &v.ApplyOnly, &v.KeyInQuery)
 		number(c, &v.From)
 		number(c, &v.Hit)
 		number(c, &v.Rows)
@@ -187,7 +188,7 @@ func (c *codec) record(r *Record) {
 		c.fields(&r.Event.Fields)
 	case present(c, &r.Identity):
 		v := r.Identity
-		c.strings(&v.Program, &v.Name, &v.Version, &v.MemberID)
+		c.strings(&v.Program, &v.Name, &v.Version, &v.MemberID, &v.ClusterID)
 		c.flags(&v.Starts)
 	case present(c, &r.Controller):
 		v := r.Controller
@@ -195,6 +196,7 @@ func (c *codec) record(r *Record) {
 			&v.Level, &v.Error, &v.Outcome)
 		c.flags(&v.Begins, &v.Coarse)
 		number(c, &v.Workers)
+		number(c, &v.Refined)
 	default:
 		c.broken = true
 	}

@@ -41,6 +41,16 @@ func (r *Record) ID() ID {
 	return r.id
 }
 
+// Fingerprint is equal for the copies of one line, whatever wraps each of them.
+func (r *Record) Fingerprint() ID {
+	if r.Controller == nil || r.Controller.Refined == 0 {
+		return r.ID()
+	}
+	asWritten := *r
+	asWritten.Start = r.Start.Add(-r.Controller.Refined)
+	return asWritten.ID()
+}
+
 func (r *Record) unnumberedID() ID {
 	var digits [20]byte
 	start, length := int64(r.Start), string(strconv.AppendInt(digits[:0], int64(r.Length), 10))
@@ -48,6 +58,8 @@ func (r *Record) unnumberedID() ID {
 	case r.Call != nil && r.Call.From == StatsLine:
 		// Its key may come from another line.
 		return idOf(start, "stats", length, r.Call.Operation, r.Call.Remote)
+	case r.Call != nil && r.Call.KeyInQuery:
+		return idOf(start, "call", length, r.Call.Operation, "")
 	case r.Call != nil:
 		return idOf(start, "call", length, r.Call.Operation, r.Call.Key)
 	case r.Request != nil && r.Request.Audited:

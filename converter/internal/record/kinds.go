@@ -127,6 +127,8 @@ type Call struct {
 	Hit Answer `json:"hit,omitempty"`
 	// Census marks the apiserver's periodic counts, which serve no request.
 	Census bool `json:"census,omitempty"`
+	// KeyInQuery means that Key was read out of Query. Such a key is no part of the call's id.
+	KeyInQuery bool `json:"key_in_query,omitempty"`
 	// ApplyOnly means that the line times the apply alone, which every member does.
 	ApplyOnly bool   `json:"apply_only,omitempty"`
 	Rows      int    `json:"rows,omitempty"`
@@ -154,6 +156,8 @@ type Process struct {
 	Name     string `json:"name,omitempty"`
 	Version  string `json:"version,omitempty"`
 	MemberID string `json:"member_id,omitempty"`
+	// ClusterID is etcd's.
+	ClusterID string `json:"cluster_id,omitempty"`
 	// Starts marks the line that a process writes once, as it starts.
 	Starts bool `json:"starts,omitempty"`
 }
@@ -184,4 +188,10 @@ type ControllerLine struct {
 	Workers int `json:"workers,omitempty"`
 	// Coarse means that the time has whole seconds only.
 	Coarse bool `json:"coarse,omitempty"`
+	// Refined is what a wrapper's time added to a time of whole seconds.
+	Refined time.Duration `json:"refined,omitempty"`
 }
+
+// MaxRefinement is how far past a whole second a wrapper's time may be, and
+// still be that of the line: up to a second that was cut off, and a second's delay.
+const MaxRefinement = 2 * time.Second

@@ -31,6 +31,10 @@ const (
 	NoYear
 	ZoneAssumed
 	YearAssumed
+	// WholeSeconds marks a time that is the journal's, cut to a second.
+	WholeSeconds
+	// SecondPass marks a local time that its log shows after its clock went back, as in autumn.
+	SecondPass
 )
 
 // PlaceholderYear is a leap year, so that it holds any month and day.
@@ -65,6 +69,8 @@ type Record struct {
 	Start  Time          `json:"start"`
 	Length time.Duration `json:"length,omitempty"`
 	Doubt  Doubt         `json:"doubt,omitempty"`
+	// Jump is how far the wall clock moved during the work without its length growing, as in a suspend.
+	Jump time.Duration `json:"jump,omitempty"`
 	// Size is the memory that the record takes while it is held, roughly.
 	Size int `json:"size,omitempty"`
 	// Process is what the log had said of its writer by then. The join sets it.
@@ -99,11 +105,15 @@ func (r *Record) IsSound() bool {
 // End is when the work ended, and about when the entry was written.
 func (r *Record) End() Time { return r.Start.Add(r.Length) }
 
-// Due is the record's place in time order. A damaged block comes late, so that
-// a whole copy of it, from an overlapping file, is the one that is kept.
+// Due is the record's place in time order. A damaged block comes late, and so
+// does a line that has only whole seconds, so that a better copy of either,
+// from an overlapping file, is the one that is kept.
 func (r *Record) Due() Time {
-	if r.Block != nil && r.Block.Partial {
+	switch {
+	case r.Block != nil && r.Block.Partial:
 		return r.End().Add(time.Second)
+	case r.Controller != nil && r.Controller.Coarse:
+		return r.End().Add(MaxRefinement)
 	}
 	return r.End()
 }

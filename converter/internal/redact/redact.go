@@ -1,200 +1,181 @@
-// Package redact replaces names, users and addresses in finished spans with
-// pseudonyms. It works by allowing, not by recognising: an attribute or a word
-// that is not known to be harmless is replaced.
+// Package redact replaces names, users and addresses with pseudonyms. It works
+// by allowing, not by recognising: a value or a word that is not known to be
+// the same in every cluster is replaced.
 package redact
 
 import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"hash"
 	"regexp"
 	"strings"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
 	"github.com/kubelag/kubelag/converter/internal/kube"
-	"github.com/kubelag/kubelag/internal/attr"
 )
 
-// Redactor gives one name the same pseudonym wherever it stands, as long as the Key is the same.
-type Redactor struct{ Key string }
+// Redactor gives one name the same pseudonym wherever it stands. It is not safe for concurrent use.
+type Redactor struct {
+	mac        hash.Hash
+	pseudonyms map[string]string
+}
 
-// harmless attributes hold kinds, numbers and random ids.
-var harmless = set(
-	attr.ServiceVersion, attr.Layer, attr.Estimated, attr.Assumed, attr.ErrorType, attr.Verb, attr.Resource, attr.Subresource,
-	attr.TimedBy, attr.Method, attr.ProtocolVersion, attr.BlockID, attr.EtcdTraceID, attr.DBSystem, attr.DBOperation,
-	attr.RPCMethod, attr.JoinEvidence, attr.Event, attr.Leader, attr.FormerLeader, attr.Member, attr.Term, attr.Relation, attr.Severity,
-	attr.Controller, attr.Outcome, attr.ReconcileID, attr.ReconcileKind,
-	attr.FieldPrefix+"type", attr.FieldPrefix+"operation", attr.FieldPrefix+"limit", attr.FieldPrefix+"count", attr.FieldPrefix+"len",
-	attr.FieldPrefix+"size",
+// New returns a Redactor. Without a secret key, a guess at a name can be checked against its pseudonym.
+func New(key string) *Redactor {
+	return &Redactor{mac: hmac.New(sha256.New, []byte(key)), pseudonyms: map[string]string{}}
+}
+
+const (
+	// maxRemembered and longestRemembered keep the remembered pseudonyms to a few megabytes.
+	maxRemembered     = 1 << 14
+	longestRemembered = 256
 )
 
-// programs are names that every cluster has.
-var programs = set("kube-apiserver", "etcd", "kine", "kubelet", "kubectl", "kube-scheduler", "kube-controller-manager",
-	"kube-proxy", "coredns", "controller-manager", "unknown_service")
-
-func set(members ...string) map[string]bool {
-	s := make(map[string]bool, len(members))
-	for _, m := range members {
-		s[m] = true
-	}
-	return s
-}
-
-// Traces redacts in place.
-func (r Redactor) Traces(traces ptrace.Traces) {
-	for _, rs := range traces.ResourceSpans().All() {
-		r.attributes(rs.Resource().Attributes())
-		for _, scope := range rs.ScopeSpans().All() {
-			for _, span := range scope.Spans().All() {
-				r.span(span)
-			}
-		}
-	}
-}
-
-func (r Redactor) span(s ptrace.Span) {
-	// Other programs' traces are named freely, and so are paths that are no resource.
-	layer, _ := s.Attributes().Get(attr.Layer)
-	if _, event := s.Attributes().Get(attr.Event); !event && layer.Str() == attr.LayerClient {
-		s.SetName(r.text(s.Name()))
-	} else if verb, path, ok := strings.Cut(s.Name(), " /"); ok {
-		s.SetName(verb + " " + r.path("/"+path))
-	}
-	r.attributes(s.Attributes())
-	s.Status().SetMessage(r.text(s.Status().Message()))
-	for _, e := range s.Events().All() {
-		e.SetName(r.text(e.Name()))
-		r.attributes(e.Attributes())
-	}
-}
-
-func (r Redactor) attributes(m pcommon.Map) {
-	m.Remove(attr.Accept)
-	for key, value := range m.All() {
-		if value.Type() == pcommon.ValueTypeStr && !harmless[key] {
-			value.SetStr(r.value(key, value.Str()))
-		}
-	}
-}
-
-func (r Redactor) value(key, value string) string {
-	switch key {
-	case attr.AuditID:
-		_, uuid := kube.ParseUUID(value)
-		if _, traceparent := kube.ParseTraceparent(value); uuid || traceparent {
-			return value
-		}
-	case attr.ServiceName, attr.Container, attr.UserAgent:
-		if value, _, _ = strings.Cut(value, "/"); programs[value] {
-			return value
-		}
-	case attr.Group, attr.FieldPrefix + "group":
-		return r.group(value)
-	case attr.Path, attr.FieldPrefix + "url":
-		return r.path(value)
-	case attr.Key, attr.RangeEnd, attr.FieldPrefix + "key":
-		return r.key(value)
-	case attr.Lease:
-		return r.segments(strings.Split(value, "/"), 0)
-	case attr.Message, attr.DBQuery, attr.Query, attr.BlockName, attr.FieldPrefix + "err", attr.FieldPrefix + "error":
-		return r.text(value)
-	}
-	return r.pseudonym(value)
-}
-
-func (r Redactor) pseudonym(name string) string {
+// Name gives the pseudonym of a name.
+func (r *Redactor) Name(name string) string {
 	if name == "" {
 		return ""
 	}
-	mac := hmac.New(sha256.New, []byte(r.Key))
-	mac.Write([]byte(name))
-	return "x-" + hex.EncodeToString(mac.Sum(nil)[:4])
+	if known, ok := r.pseudonyms[name]; ok {
+		return known
+	}
+	r.mac.Reset()
+	r.mac.Write([]byte(name))
+	pseudonym := "x-" + hex.EncodeToString(r.mac.Sum(nil)[:4])
+	if len(r.pseudonyms) == maxRemembered {
+		clear(r.pseudonyms)
+	}
+	if len(name) <= longestRemembered {
+		r.pseudonyms[strings.Clone(name)] = pseudonym
+	}
+	return pseudonym
 }
 
-func (r Redactor) group(group string) string {
-	if !strings.Contains(group, ".") || strings.HasSuffix(group, ".k8s.io") {
-		return group
+// unless keeps a value that is harmless.
+func (r *Redactor) unless(harmless bool, value string) string {
+	if harmless {
+		return value
 	}
-	return r.pseudonym(group)
+	return r.Name(value)
 }
+
+// Names redacts each part of "namespace/name".
+func (r *Redactor) Names(names string) string { return r.segments(strings.Split(names, "/"), 0) }
 
 // segments keeps the first few.
-func (r Redactor) segments(segments []string, keep int) string {
+func (r *Redactor) segments(segments []string, keep int) string {
 	for i := keep; i < len(segments); i++ {
-		segments[i] = r.pseudonym(segments[i])
+		segments[i] = r.Name(segments[i])
 	}
 	return strings.Join(segments, "/")
 }
 
-var wellKnownPaths = set("api", "apis", "healthz", "livez", "readyz", "metrics", "openapi", "version")
+// Group keeps the API groups of Kubernetes' own projects.
+func (r *Redactor) Group(group string) string { return r.unless(isKnownGroup(group), group) }
 
-func (r Redactor) path(path string) string {
+func isKnownGroup(group string) bool { return kube.IsBuiltInGroup(group) || addOnGroups[group] }
+
+// Resource keeps a built-in resource, as "leases" or as "leases.coordination.k8s.io".
+func (r *Redactor) Resource(resource string) string {
+	plural, group, grouped := strings.Cut(resource, ".")
+	plural = r.unless(kube.IsBuiltInResource(plural), plural)
+	if grouped {
+		return plural + "." + r.Group(group)
+	}
+	return plural
+}
+
+// Subresource keeps the built-in ones.
+func (r *Redactor) Subresource(name string) string { return r.unless(subresources[name], name) }
+
+// Verb keeps the verbs of Kubernetes and the methods of HTTP.
+func (r *Redactor) Verb(verb string) string { return r.unless(verbs[strings.ToLower(verb)], verb) }
+
+// Program keeps the name of a program that every cluster has. It drops the version of a user agent.
+func (r *Redactor) Program(userAgent string) string {
+	name, _, _ := strings.Cut(userAgent, "/")
+	return r.unless(programs[name], name)
+}
+
+// User keeps the control plane's own users, and what kind of user any other is.
+func (r *Redactor) User(user string) string {
+	if account, ok := strings.CutPrefix(user, "system:serviceaccount:"); ok {
+		namespace, name, _ := strings.Cut(account, ":")
+		return "system:serviceaccount:" + r.Name(namespace) + ":" + r.Name(name)
+	}
+	if node, ok := strings.CutPrefix(user, "system:node:"); ok {
+		return "system:node:" + r.Name(node)
+	}
+	return r.unless(systemUsers[user], user)
+}
+
+// File hides a path, and says what kind of log it is.
+func (r *Redactor) File(path, kind string) string {
+	pseudonym := strings.TrimPrefix(r.Name(path), "x-")
+	if kind != "audit" && !programs[kind] {
+		return "log-" + pseudonym
+	}
+	return kind + "-log-" + pseudonym
+}
+
+var (
+	apiVersion = regexp.MustCompile(`^v\d(?:(?:alpha|beta)\d)?$`)
+	// releaseNumber is the part of a version before what a vendor or a private build adds.
+	releaseNumber = regexp.MustCompile(`^v?\d{1,2}\.\d{1,3}\.\d{1,3}\b`)
+)
+
+// Path keeps the layout of a URL's path, and its built-in parts.
+func (r *Redactor) Path(path string) string {
 	t := kube.ParsePath(path)
 	segments := strings.Split(path, "/")
 	if t.Resource == "" {
-		if len(segments) > 1 && wellKnownPaths[segments[1]] {
+		if len(segments) > 1 && segments[0] == "" && wellKnownPaths[segments[1]] {
 			return r.segments(segments, 2)
 		}
 		return r.segments(segments, 0)
 	}
 	out := "/api/v1"
 	if t.Group != "" {
-		out = "/apis/" + r.group(t.Group) + "/" + r.text(segments[min(3, len(segments)-1)])
+		version := segments[min(3, len(segments)-1)]
+		out = "/apis/" + r.Group(t.Group) + "/" + r.unless(apiVersion.MatchString(version), version)
 	}
 	if t.Namespace != "" {
-		out += "/namespaces/" + r.pseudonym(t.Namespace)
+		out += "/namespaces/" + r.Name(t.Namespace)
 	}
-	return strings.TrimRight(out+"/"+t.Resource+"/"+r.pseudonym(t.Name)+"/"+t.Subresource, "/")
+	return strings.TrimRight(out+"/"+r.Resource(t.Resource)+"/"+r.Name(t.Name)+"/"+r.Subresource(t.Subresource), "/")
 }
 
-// key keeps a well-known prefix and the resource.
-func (r Redactor) key(key string) string {
+// Key keeps the well-known prefix, group and resource at the start of a storage key.
+func (r *Redactor) Key(key string) string {
 	segments := strings.Split(key, "/")
-	i := min(1, len(segments)-1)
-	if segments[i] == "registry" || segments[i] == "kubernetes.io" {
-		i++
+	known := 0
+	for known < len(segments) && isKeyPart(segments, known) {
+		known++
 	}
-	if i < len(segments) && strings.Contains(segments[i], ".") {
-		segments[i] = r.group(segments[i])
-		return r.segments(segments, i+2)
-	}
-	if i+1 < len(segments) && segments[i] == "services" {
-		i++
-	}
-	if i < len(segments) && vocabulary[strings.TrimSuffix(segments[i], "0")] {
-		i++
-	}
-	return r.segments(segments, i)
+	return r.segments(segments, known)
 }
 
-// tokens splits free text into quoted strings, and runs of what names, addresses and paths are made of.
-var (
-	tokens   = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^' ]+'|\[[0-9a-fA-F:]*:[0-9a-fA-F:.]*\]|(?:[0-9a-fA-F]{0,4}:){2,}[0-9a-fA-F]{0,4}|[\pL\pN/][\pL\pN_./@%+-]*`)
-	quantity = regexp.MustCompile(`^(?:\d{1,10}|[\d.]+(?:ns|µs|ms|s|m|h)(?:[\d.]+s)?|v\d+(?:(?:alpha|beta)\d+)?)$`)
-)
-
-// text keeps only the words of Kubernetes' own messages. What stands in quotes is always a name.
-func (r Redactor) text(text string) string {
-	return tokens.ReplaceAllStringFunc(text, func(token string) string {
-		if quote := token[:1]; quote == `"` || quote == "'" {
-			return quote + r.name(token[1:len(token)-1]) + quote
-		}
-		word := strings.TrimRight(token, ".")
-		if vocabulary[strings.ToLower(word)] || quantity.MatchString(word) || strings.HasSuffix(word, ".k8s.io") && !strings.Contains(word, "/") {
-			return token
-		}
-		return r.name(word) + token[len(word):]
-	})
+// isKeyPart is false from the first segment after the resource on, which is a name whatever it looks like.
+func isKeyPart(segments []string, i int) bool {
+	isResource := func(segment string) bool {
+		segment = strings.TrimSuffix(segment, "0") // as the end of a range has it
+		return kube.IsBuiltInResource(segment) || storageNames[segment]
+	}
+	segment := segments[i]
+	if i > 0 && isResource(segments[i-1]) {
+		return segments[i-1] == "services" && isResource(segment)
+	}
+	return segment == "" || segment == "registry" || segment == "kubernetes.io" || isKnownGroup(segment) || isResource(segment)
 }
 
-func (r Redactor) name(name string) string {
-	switch {
-	case strings.HasPrefix(name, "/api"):
-		return r.path(name)
-	case strings.HasPrefix(name, "/"):
-		return r.key(name)
+var goType = regexp.MustCompile(`^\*(\w+)\.(\w+)$`)
+
+// goTypeOrResource redacts the "type" of a storage trace: "*core.Pod", "pods" or "widgets.example.com".
+func (r *Redactor) goTypeOrResource(value string) string {
+	if m := goType.FindStringSubmatch(value); m != nil {
+		pkg, kind := m[1], m[2]
+		builtIn := pkg == "core" || pkg == "rbac" || apiVersion.MatchString(pkg) || kube.IsBuiltInGroup(pkg) || kube.IsBuiltInGroup(pkg+".k8s.io")
+		return r.unless(builtIn && kube.IsBuiltInKind(kind) || value == "*unstructured.Unstructured", value)
 	}
-	return r.segments(strings.Split(name, "/"), 0)
+	return r.Resource(value)
 }

@@ -53,6 +53,19 @@ func (b *Builder) Add(t join.Tree) {
 	}
 }
 
+// TraceID is the id that Add would give a tree.
+func (b *Builder) TraceID(t join.Tree) pcommon.TraceID {
+	switch {
+	case t.Request != nil:
+		return b.requestPlace(t.Request.Ref()).trace
+	case t.Call != nil:
+		return b.traceOf(t.Call.ID())
+	case t.Event != nil:
+		return b.traceOf(t.Event.ID())
+	}
+	return b.traceOf(t.Reconcile.ID())
+}
+
 // Len is the number of spans in the batch.
 func (b *Builder) Len() int { return b.count }
 
@@ -149,8 +162,14 @@ func (b *Builder) describeSource(s span, r *record.Record, offset time.Duration)
 	case record.ZoneAssumed | record.YearAssumed:
 		s.text(attr.Assumed, "year,zone")
 	}
+	if r.Doubt&record.WholeSeconds != 0 {
+		s.text(attr.Estimated, attr.Position)
+	}
 	if offset != 0 {
 		s.millis(attr.ClockOffset, offset)
+	}
+	if r.Jump != 0 {
+		s.millis(attr.ClockJump, r.Jump)
 	}
 	if b.Sources {
 		s.text(attr.File, r.Origin.File)

@@ -27,6 +27,9 @@ func (b *Builder) addCall(c *join.Call, at place) {
 	}
 	s.flag(attr.JoinAmbiguous, len(c.Candidates) > 0)
 	for _, candidate := range c.Candidates {
+		if candidate.Unsent {
+			continue
+		}
 		to := b.requestPlace(candidate.Request).under(b.requestSpan(candidate.Request))
 		s.link(to, attr.Candidate).PutDouble(attr.JoinConfidence, candidate.Confidence)
 	}

@@ -63,6 +63,8 @@ func (b *Builder) addReconcile(r *join.Reconcile) {
 	}
 	if r.Previous != 0 {
 		s.millis(attr.Wait, r.Wait)
+	}
+	if r.Previous != 0 && !r.PreviousUnsent {
 		s.link(b.root(r.Previous), attr.PreviousAttempt)
 	}
 	if about.Outcome == attr.Error {

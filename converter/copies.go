@@ -1,0 +1,55 @@
+package converter
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/kubelag/kubelag/converter/internal/record"
+)
+
+// copies tells a log from an extract of it, such as grep or tail leaves. A line
+// that is in both belongs to the log, where the other lines of its call are.
+type copies struct {
+	streams map[string]*fullness
+}
+
+// fullness is how much of its writer's log a stream has.
+type fullness struct {
+	// kinds has a bit for each kind of line. An extract has fewer, or as many in fewer records.
+	kinds   uint
+	records int
+}
+
+func (c *copies) note(r *record.Record) {
+	f := c.streams[r.Origin.Stream]
+	if f == nil {
+		if c.streams == nil || len(c.streams) == maxSources {
+			c.streams = map[string]*fullness{}
+		}
+		f = &fullness{}
+		c.streams[r.Origin.Stream] = f
+	}
+	f.kinds |= 1 << kindOf(r)
+	f.records++
+}
+
+func kindOf(r *record.Record) int {
+	if r.Call != nil {
+		return int(r.Call.From)
+	}
+	others := [...]bool{r.Block != nil, r.Request != nil, r.Note != nil, r.Event != nil, r.Identity != nil, r.Controller != nil}
+	return int(record.SQLLine) + 1 + slices.Index(others[:], true)
+}
+
+// originalsFirst puts the records of fuller streams first, and keeps the order within each.
+func (c *copies) originalsFirst(records []*record.Record) {
+	if len(records) < 2 {
+		return
+	}
+	var unknown fullness
+	slices.SortStableFunc(records, func(a, b *record.Record) int {
+		x, y := cmp.Or(c.streams[a.Origin.Stream], &unknown), cmp.Or(c.streams[b.Origin.Stream], &unknown)
+		return cmp.Or(cmp.Compare(bits.OnesCount(y.kinds), bits.OnesCount(x.kinds)), cmp.Compare(y.records, x.records))
+	})
+}
