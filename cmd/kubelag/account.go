@@ -48,7 +48,7 @@ func (in *logs) writeAccount(complete bool) {
 		say(terminal.Dim, "Joined", joined(r))
 	}
 	sayAll(terminal.Dim, "Skipped", skipped(r, in.summary.Binary))
-	sayAll(terminal.Yellow, "Warning", slices.Compact(in.summary.Warnings))
+	sayAll(terminal.Yellow, "Warning", append(in.warnings, slices.Compact(in.summary.Warnings)...))
 	sayAll(terminal.Red, "Error", in.summary.Errors)
 	if complete {
 		sayAll(terminal.Cyan, "Advice", in.batch.Advice())

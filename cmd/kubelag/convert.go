@@ -47,7 +47,7 @@ The same logs give the same bytes, in whatever order they are named.`,
 func writeJSON(w io.Writer, traces ptrace.Traces) error {
 	data, err := new(ptrace.JSONMarshaler).MarshalTraces(traces)
 	if err == nil {
-		_, err = w.Write(append(data, '\n'))
+		_, err = w.Write(append(terminal.EscapeJSON(data), '\n'))
 	}
 	return err
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -13,11 +12,7 @@ import (
 var reportFormats = map[string]func(explain.Report, io.Writer) error{
 	"text":     func(r explain.Report, w io.Writer) error { return r.WriteText(w, terminal.ScreenOf(w)) },
 	"markdown": explain.Report.WriteMarkdown,
-	"json": func(r explain.Report, w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
-	},
+	"json":     func(r explain.Report, w io.Writer) error { return terminal.WriteJSON(w, r) },
 }
 
 func newExplainCommand() *cobra.Command {
@@ -40,7 +35,7 @@ suffered, the log lines that show it, and a next step.`,
 		}
 		flags.Sources = true
 		return flags.withLogs(cmd, paths, func(in *logs) error {
-			explainer := explain.New()
+			explainer := explain.New(flags.Threshold)
 			if err := in.eachTree(explainer.Add); err != nil {
 				return err
 			}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.opentelemetry.io/otel/sdk/resource"
 
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/zone"
@@ -35,12 +34,12 @@ func addLogFlags(cmd *cobra.Command) *logFlags {
 	f.StringVar(&l.until, "until", "", "keep traces that start before this `time`")
 	f.DurationVar(&l.Filter.MinDuration, "min-duration", 0, "keep traces at least this long")
 	f.StringSliceVar(&l.Filter.Verbs, "verb", nil, "keep requests with one of these `verbs`: get, list, create, update, patch, delete, …")
-	f.StringSliceVar(&l.Filter.Resources, "resource", nil, "keep requests for these `resources`: pods, pods/status, deployments.apps")
+	f.StringSliceVar(&l.Filter.Resources, "resource", nil, "keep requests for these `resources`: pods, svc, pods/status, deployments.apps")
 	f.StringSliceVar(&l.Filter.Namespaces, "namespace", nil, "keep requests and reconciles in these `namespaces`")
 	f.StringSliceVar(&l.Filter.Users, "user", nil, "keep requests of these `users` (needs the audit log)")
 	f.StringArrayVar(&l.Filter.UserAgents, "user-agent", nil, "keep requests whose user agent contains this `text`")
 	f.StringSliceVar(&l.Filter.Statuses, "status", nil, "keep requests with these `codes`: 504, 5xx, or error for any failure")
-	f.StringArrayVar(&l.Filter.AuditIDs, "audit-id", nil, "keep the request with this `id`, however quick")
+	f.StringArrayVar(&l.Filter.AuditIDs, "audit-id", nil, "keep the request with this audit `id` or trace id, however quick")
 	f.DurationVar(&l.Threshold, "threshold", 500*time.Millisecond, "least duration of a request that only the audit or HTTP log shows")
 	f.BoolVar(&l.KeepStreams, "keep-streams", false, "keep watches and other streams for being long")
 	f.StringVar(&l.Cluster, "cluster", "", "the cluster's `name`, for k8s.cluster.name")
@@ -52,10 +51,6 @@ func addLogFlags(cmd *cobra.Command) *logFlags {
 	complete(cmd, "verb", "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")
 	complete(cmd, "status", "error", "5xx", "4xx", "429", "500", "504")
 	return l
-}
-
-func addOutputFlag(cmd *cobra.Command, usage string) *string {
-	return cmd.Flags().StringP("output", "o", "", usage)
 }
 
 func addSourcesFlag(cmd *cobra.Command, flags *logFlags) {
@@ -73,12 +68,10 @@ func choice[T any](flag, value string, choices map[string]T) (T, error) {
 
 func (l *logFlags) settings(now time.Time) (s converter.Settings, err error) {
 	s = l.Settings
-	s.Now, s.RedactKey, s.Resource = now, os.Getenv("KUBELAG_REDACT_KEY"), map[string]string{}
+	s.Now, s.RedactKey = now, os.Getenv(redactKeyVariable)
+	s.Resource, _ = environmentResource()
 	if s.Threshold == 0 {
 		s.Threshold = time.Nanosecond // to the converter, zero means the default
-	}
-	for _, kv := range resource.Environment().Attributes() {
-		s.Resource[string(kv.Key)] = kv.Value.AsString()
 	}
 	if s.Timezone, err = zone.Parse(l.timezone); err != nil {
 		return s, fmt.Errorf("--timezone: %w", err)

@@ -11,7 +11,6 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/atomicfile"
 	"github.com/kubelag/kubelag/internal/input"
 	"github.com/kubelag/kubelag/internal/terminal"
 	"github.com/kubelag/kubelag/internal/tree"
@@ -22,6 +21,8 @@ type logs struct {
 	cmd     *cobra.Command
 	batch   *converter.Batch
 	summary input.Summary
+	// warnings are about the settings.
+	warnings []string
 	// notes are the command's own last words, after the account.
 	notes []string
 }
@@ -32,12 +33,15 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 	if err != nil {
 		return err
 	}
+	if err := checkOutput(cmd, paths); err != nil {
+		return err
+	}
 	batch, err := converter.NewBatch(settings)
 	if err != nil {
 		return err
 	}
 	defer batch.Close()
-	in := &logs{cmd: cmd, batch: batch}
+	in := &logs{cmd: cmd, batch: batch, warnings: environmentWarnings(settings)}
 	if err = in.read(paths); err == nil {
 		if in.summary.Files > 0 || len(in.summary.Errors) == 0 {
 			err = work(in)
@@ -98,12 +102,4 @@ func (in *logs) eachTree(use func(*tree.Span)) error {
 		}
 		return nil
 	})
-}
-
-// writeTo writes to standard output, or to a file that appears only when it is whole.
-func (in *logs) writeTo(path string, write func(io.Writer) error) error {
-	if path == "" || path == "-" {
-		return write(in.cmd.OutOrStdout())
-	}
-	return atomicfile.Write(in.cmd.Context(), path, write)
 }

@@ -28,7 +28,7 @@ until Ctrl-C, and asks nothing of any other host. It holds the ` + terminal.Numb
 		flags.Sources = true
 		var served bytes.Buffer
 		readErr := flags.withLogs(cmd, paths, func(in *logs) error {
-			page := view.NewPage()
+			page := view.NewPage(flags.Threshold)
 			if err := in.eachTree(page.Add); err != nil {
 				return err
 			}

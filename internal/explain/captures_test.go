@@ -16,7 +16,7 @@ import (
 
 func diagnose(t *testing.T, filter converter.Filter, logs ...tracetest.Log) Report {
 	t.Helper()
-	e := New()
+	e := New(slow)
 	for _, root := range tracetest.Convert(t, converter.Settings{Sources: true, Filter: filter}, logs...) {
 		e.Add(root)
 	}

@@ -19,6 +19,7 @@ const slow = 500 * time.Millisecond
 
 // Explainer gathers what Report needs, from traces in roughly the order of their times.
 type Explainer struct {
+	threshold time.Duration
 	// storage holds the waits for etcd that ended well. lost holds the starts
 	// of those that hung until a timeout, which say nothing of when it recovered.
 	storage, lost track
@@ -36,10 +37,11 @@ type Explainer struct {
 	leases                     leases
 }
 
-// New returns an empty Explainer.
-func New() *Explainer {
+// New returns an empty Explainer, for which a request is slow from threshold.
+func New(threshold time.Duration) *Explainer {
 	return &Explainer{
-		storage: track{gap: 900 * time.Millisecond}, lost: track{gap: slow}, unexplained: track{gap: slow}, queue: track{gap: 2 * time.Second},
+		threshold: min(threshold, slow),
+		storage:   track{gap: 900 * time.Millisecond}, lost: track{gap: slow}, unexplained: track{gap: slow}, queue: track{gap: 2 * time.Second},
 		webhooks: map[string]*track{}, lists: map[string]*track{}, leaders: map[int]string{}, members: map[string]string{},
 		slowest: tree.Slowest[Request]{Limit: 5},
 	}

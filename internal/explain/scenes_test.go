@@ -159,7 +159,7 @@ failing: kiln shop/a · 3 attempts in 20.0 s, 3 failed, about 10.0 s apart
 }
 
 func TestMemoryIsBoundedAndKeepsTheWorst(t *testing.T) {
-	e := New()
+	e := New(slow)
 	for i := range maxSpells + 1 {
 		length := time.Second + time.Duration(i%1000)*time.Millisecond
 		e.storage.add(&spell{from: at(10 * float64(i)), to: at(10 * float64(i)).Add(length), busy: length})

@@ -110,7 +110,7 @@ func (e *Explainer) addWork(root *tree.Span) {
 	})
 	w.visit(root, root)
 	// A stream that shows no wait is long by design, however it came to be kept.
-	isSlow := root.Slowness() >= slow && (!root.Has(attr.Streaming) || len(root.Children) > 0)
+	isSlow := root.Slowness() >= e.threshold && (!root.Has(attr.Streaming) || len(root.Children) > 0)
 	switch {
 	case root.IsRequest() && (isSlow || root.Failed()):
 		w.addRequest()
@@ -214,7 +214,7 @@ func (w *work) addRequest() {
 	if root.Has(attr.Streaming) {
 		delete(times, tree.LayerUnknown)
 	}
-	if length >= slow {
+	if length >= w.threshold {
 		w.count(times, layer)
 	}
 
@@ -229,9 +229,9 @@ func (w *work) addRequest() {
 	case times[attr.LayerWebhook] >= length/2 && times[attr.LayerWebhook] > 0:
 		victim.signs, victim.busy = 0, 0
 		trackOf(w.webhooks, slowestWebhook(root)).add(victim)
-	case refused, times[attr.LayerQueue] >= length/2 && length >= slow:
+	case refused, times[attr.LayerQueue] >= length/2 && length >= w.threshold:
 		victim.seen[ownClue] = victim.seen[requestClue]
-		if victim.seen[ownClue].Text = ""; length >= slow {
+		if victim.seen[ownClue].Text = ""; length >= w.threshold {
 			victim.seen[ownClue].Text = fmt.Sprintf("%s waited %s before its handler began", root.Name(), terminal.Duration(times[attr.LayerQueue]))
 		}
 		if victim.seen[ownClue].who = root.Text(attr.PriorityLevel); refused {
@@ -243,7 +243,7 @@ func (w *work) addRequest() {
 	case w.waited >= length/3 && w.longest != nil:
 		victim.from, victim.to, victim.until, victim.signs, victim.busy = w.longest.from, w.longest.to, w.longest.to, 0, 0
 		w.addToStorage(victim, w.isLost)
-	case length < slow:
+	case length < w.threshold:
 	case isList && (w.isLarge() || times[attr.LayerResponse] >= length/2):
 		w.listTrack().add(sign(ownClue, root, root, took(root.Name()+w.size(), root), ""))
 	// With no Trace block, a dotted group may be an aggregated API, whose time is another server's.

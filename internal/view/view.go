@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -37,9 +38,9 @@ type Page struct {
 	names     names
 }
 
-// NewPage returns a Page with no traces.
-func NewPage() *Page {
-	return &Page{explainer: explain.New(), traces: tree.Slowest[trace]{Limit: MaxTraces}}
+// NewPage returns a Page with no traces, on which a request is slow from threshold.
+func NewPage(threshold time.Duration) *Page {
+	return &Page{explainer: explain.New(threshold), traces: tree.Slowest[trace]{Limit: MaxTraces}}
 }
 
 // Add takes a trace.

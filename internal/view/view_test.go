@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,7 +23,7 @@ import (
 
 func write(t *testing.T, limit int, roots []*tree.Span) (*Page, string) {
 	t.Helper()
-	page := NewPage()
+	page := NewPage(time.Second / 2)
 	page.traces.Limit = limit
 	for _, root := range roots {
 		page.Add(root)

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"go.opentelemetry.io/otel/sdk/resource"
+
+	"github.com/kubelag/kubelag/converter"
+)
+
+const redactKeyVariable = "KUBELAG_REDACT_KEY"
+
+// ownProcess lists how the attributes begin that say where a process runs. In
+// the environment they describe kubelag's own pod, not the one that wrote a log.
+var ownProcess = []string{"k8s.", "container.", "host.", "os.", "process.", "service.name", "service.instance.", "service.version"}
+
+// environmentResource reads OTEL_RESOURCE_ATTRIBUTES.
+func environmentResource() (kept map[string]string, ignored []string) {
+	kept = map[string]string{}
+	for _, kv := range resource.Environment().Attributes() {
+		key := string(kv.Key)
+		isOwn := slices.ContainsFunc(ownProcess, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		if isOwn && !strings.HasPrefix(key, "k8s.cluster.") {
+			ignored = append(ignored, key)
+		} else {
+			kept[key] = kv.Value.AsString()
+		}
+	}
+	return kept, ignored
+}
+
+func environmentWarnings(s converter.Settings) (warnings []string) {
+	switch {
+	case s.Redact && s.RedactKey == "":
+		warnings = append(warnings, "--redact has no key, so anyone can check a guess at a name against its pseudonym. Set "+redactKeyVariable+" to a secret.")
+	case !s.Redact && s.RedactKey != "":
+		warnings = append(warnings, redactKeyVariable+" is set, but without --redact all names are in the clear.")
+	}
+	if _, ignored := environmentResource(); len(ignored) > 0 {
+		warnings = append(warnings, "Left out "+strings.Join(ignored, ", ")+" of the environment's resource: that describes this process, not those that wrote the logs.")
+	}
+	return warnings
+}
