@@ -16,18 +16,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	coltracepb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 // backend is an OTLP endpoint on loopback. Set its exported fields before serve.
@@ -37,6 +40,8 @@ type backend struct {
 	TLS      *tls.Config
 	Failures []codes.Code // the answers to the first requests; OK accepts one
 	Partial  *coltracepb.ExportTracePartialSuccess
+	MaxBytes int           // the limit on a request, if any
+	Pause    time.Duration // what a failure asks the client to wait, if anything
 
 	mu       sync.Mutex
 	requests []*coltracepb.ExportTraceServiceRequest
@@ -68,6 +73,9 @@ func (b *backend) serveGRPC(t *testing.T) string {
 	if b.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(b.TLS)))
 	}
+	if b.MaxBytes > 0 {
+		options = append(options, grpc.MaxRecvMsgSize(b.MaxBytes))
+	}
 	server := grpc.NewServer(options...)
 	coltracepb.RegisterTraceServiceServer(server, b)
 	listener := listen(t)
@@ -83,7 +91,7 @@ func (b *backend) Export(ctx context.Context, request *coltracepb.ExportTraceSer
 		code := b.Failures[0]
 		b.Failures = b.Failures[1:]
 		if code != codes.OK {
-			return nil, status.Error(code, "the backend says no")
+			return nil, b.failure(code)
 		}
 	}
 	b.requests = append(b.requests, request)
@@ -91,7 +99,20 @@ func (b *backend) Export(ctx context.Context, request *coltracepb.ExportTraceSer
 	return &coltracepb.ExportTraceServiceResponse{PartialSuccess: b.Partial}, nil
 }
 
+func (b *backend) failure(code codes.Code) error {
+	answer := status.New(code, "the backend says no")
+	if b.Pause > 0 {
+		answer, _ = answer.WithDetails(&errdetails.RetryInfo{RetryDelay: durationpb.New(b.Pause)})
+	}
+	return answer.Err()
+}
+
 func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if b.MaxBytes > 0 && r.ContentLength > int64(b.MaxBytes) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
+		return
+	}
 	var request coltracepb.ExportTraceServiceRequest
 	if body, err := io.ReadAll(r.Body); err != nil || proto.Unmarshal(body, &request) != nil {
 		http.Error(w, "not OTLP", http.StatusBadRequest)
@@ -103,6 +124,9 @@ func (b *backend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		body, _ := proto.Marshal(response)
 		w.Header().Set("Content-Type", "application/x-protobuf")
 		_, _ = w.Write(body)
+	case codes.ResourceExhausted:
+		w.Header().Set("Retry-After", strconv.Itoa(int(b.Pause.Seconds())))
+		w.WriteHeader(http.StatusTooManyRequests)
 	case codes.Unavailable:
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 	default:

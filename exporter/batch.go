@@ -17,25 +17,25 @@ const (
 	framingBytes = 6
 )
 
-// batch is the content of one export request.
-type batch struct {
-	resources []*tracepb.ResourceSpans
-	spans     int
-	bytes     int // an upper bound
+// batch is the content of one export request. Any slice of it is a batch too.
+type batch []scopedSpan
 
-	// The input's resource and scope that the last span came from.
+// scopedSpan is a span with the input's resource and scope that it came from.
+type scopedSpan struct {
 	resource *tracepb.ResourceSpans
 	scope    *tracepb.ScopeSpans
+	span     *tracepb.Span
 }
 
 // split cuts traces into batches, keeping their order. Spans that fit in no
 // request are left out and counted.
-func split(traces ptrace.Traces) (batches []*batch, oversized int, err error) {
+func split(traces ptrace.Traces) (batches []batch, oversized int, err error) {
 	resources, err := toProto(traces)
 	if err != nil {
 		return nil, 0, err
 	}
-	var current *batch
+	var current batch
+	var currentBytes int // an upper bound
 	for _, resource := range resources {
 		for _, scope := range resource.ScopeSpans {
 			headerBytes := proto.Size(emptyResource(resource)) + proto.Size(emptyScope(scope)) + 2*framingBytes
@@ -45,36 +45,42 @@ func split(traces ptrace.Traces) (batches []*batch, oversized int, err error) {
 					oversized++
 					continue
 				}
-				if current == nil || current.bytes+headerBytes+spanBytes > batchBytes {
-					current = &batch{}
+				if len(current) > 0 && currentBytes+headerBytes+spanBytes > batchBytes {
 					batches = append(batches, current)
+					current, currentBytes = nil, 0
 				}
-				if current.scope != scope {
-					current.openScope(resource, scope)
-					current.bytes += headerBytes
+				if len(current) == 0 || current[len(current)-1].scope != scope {
+					currentBytes += headerBytes
 				}
-				current.add(span)
-				current.bytes += spanBytes
+				current = append(current, scopedSpan{resource, scope, span})
+				currentBytes += spanBytes
 			}
 		}
+	}
+	if len(current) > 0 {
+		batches = append(batches, current)
 	}
 	return batches, oversized, nil
 }
 
-func (b *batch) openScope(resource *tracepb.ResourceSpans, scope *tracepb.ScopeSpans) {
-	if b.resource != resource {
-		b.resources = append(b.resources, emptyResource(resource))
+// request puts the spans back under their resources and scopes.
+func (b batch) request() (resources []*tracepb.ResourceSpans) {
+	var previous scopedSpan
+	var resource *tracepb.ResourceSpans
+	var scope *tracepb.ScopeSpans
+	for _, s := range b {
+		if s.resource != previous.resource {
+			resource = emptyResource(s.resource)
+			resources = append(resources, resource)
+		}
+		if s.scope != previous.scope {
+			scope = emptyScope(s.scope)
+			resource.ScopeSpans = append(resource.ScopeSpans, scope)
+		}
+		scope.Spans = append(scope.Spans, s.span)
+		previous = s
 	}
-	last := b.resources[len(b.resources)-1]
-	last.ScopeSpans = append(last.ScopeSpans, emptyScope(scope))
-	b.resource, b.scope = resource, scope
-}
-
-func (b *batch) add(span *tracepb.Span) {
-	scopes := b.resources[len(b.resources)-1].ScopeSpans
-	last := scopes[len(scopes)-1]
-	last.Spans = append(last.Spans, span)
-	b.spans++
+	return resources
 }
 
 func emptyResource(like *tracepb.ResourceSpans) *tracepb.ResourceSpans {

@@ -2,9 +2,7 @@ package exporter
 
 import (
 	"crypto/tls"
-	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
@@ -16,8 +14,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 )
 
-// The clients retry until the batch's context ends, so they get no time limit
-// of their own.
+// The clients retry a failed connection until the batch's context ends, so they
+// get no time limit of their own.
 const (
 	firstRetryDelay = 100 * time.Millisecond
 	maxRetryDelay   = 2 * time.Second
@@ -59,6 +57,7 @@ func newGRPCClient(d destination, tlsConfig *tls.Config) otlptrace.Client {
 			grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout}),
 			// Looking for a service config in DNS can use up the first batch's time.
 			grpc.WithDisableServiceConfig(),
+			grpc.WithUnaryInterceptor(judgeGRPC),
 		),
 	)
 }
@@ -74,25 +73,8 @@ func newHTTPClient(d destination, tlsConfig *tls.Config) otlptrace.Client {
 		otlptracehttp.WithEndpointURL(d.url.String()),
 		otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf),
 		otlptracehttp.WithTLSClientConfig(tlsConfig), // nil too, to override the environment
-		otlptracehttp.WithHTTPClient(&http.Client{Transport: webPageGuard{transport}}),
+		otlptracehttp.WithHTTPClient(&http.Client{Transport: httpJudge{transport}}),
 		otlptracehttp.WithHeaders(d.headers),
 		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: true, InitialInterval: firstRetryDelay, MaxInterval: maxRetryDelay}),
 	)
-}
-
-var errWebPage = errors.New("the answer is a web page")
-
-// webPageGuard keeps a web page from passing for an acknowledgement. Jaeger's
-// UI port answers 200 on any path, and so does a proxy's login page.
-type webPageGuard struct {
-	next http.RoundTripper
-}
-
-func (g webPageGuard) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := g.next.RoundTrip(request)
-	if err == nil && response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
-		_ = response.Body.Close()
-		return nil, errWebPage
-	}
-	return response, err
 }

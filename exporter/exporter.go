@@ -8,12 +8,16 @@ package exporter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
 )
 
 // An endpoint that has never answered is probably the wrong one, and the user
@@ -27,6 +31,8 @@ const (
 type Exporter struct {
 	destination destination
 	client      otlptrace.Client
+	// answered is set once the endpoint has taken a batch, or has said that it is busy.
+	answered atomic.Bool
 
 	mu     sync.Mutex
 	totals Totals
@@ -62,9 +68,10 @@ func New(ctx context.Context, settings Settings) (*Exporter, error) {
 }
 
 // Export sends traces, in as many requests as their size needs, and stops at
-// the first request that still fails after its retries. A partial success is
-// not an error: see [Exporter.Totals]. Each call waits for the endpoint, so
-// pass many traces at a time.
+// the first request that still fails after its retries. If a longer timeout
+// might have helped, [os.IsTimeout] is true of the error. A partial success is
+// not an error, and nor is a span that is too large: see [Exporter.Totals].
+// Each call waits for the endpoint, so pass many traces at a time.
 func (e *Exporter) Export(ctx context.Context, traces ptrace.Traces) error {
 	batches, oversized, err := split(traces)
 	if err != nil {
@@ -99,33 +106,76 @@ func (e *Exporter) Shutdown(ctx context.Context) error {
 	return e.client.Stop(ctx)
 }
 
-func (e *Exporter) send(ctx context.Context, b *batch) error {
-	timeout := e.batchTimeout()
-	batchCtx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-
-	err := e.client.UploadTraces(batchCtx, b.resources)
+// send delivers a batch, in halves if the endpoint finds it too large.
+func (e *Exporter) send(ctx context.Context, b batch) error {
+	err := e.uploadPatiently(ctx, b)
 	rejected, reason, partial := partialSuccess(err)
+	refused, isRefusal := errors.AsType[*refusal](err)
 	switch {
 	case err == nil || partial:
-		rejected = min(rejected, b.spans)
-		e.count(Totals{Delivered: b.spans - rejected, Rejected: rejected, Reason: reason})
+		e.answered.Store(true)
+		rejected = min(rejected, len(b))
+		e.count(Totals{Delivered: len(b) - rejected, Rejected: rejected, Reason: reason})
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("send to %s: %w", e.destination, context.Cause(ctx))
-	default:
-		return &sendError{destination: e.destination, timeout: timeout, cause: err}
+	case !isRefusal || refused.kind != tooLarge:
+		return &sendError{destination: e.destination, timeout: e.batchTimeout(), cause: err}
+	case len(b) == 1:
+		e.count(Totals{Rejected: 1, Reason: "a single span is too large for it: " + refused.text})
+		return nil
 	}
+	half := len(b) / 2
+	if err := e.send(ctx, b[:half]); err != nil {
+		return err
+	}
+	return e.send(ctx, b[half:])
+}
+
+// uploadPatiently offers a batch again for as long as the endpoint is busy and
+// the timeout allows. It does not begin a pause that would outlast the timeout.
+func (e *Exporter) uploadPatiently(ctx context.Context, b batch) error {
+	began, request := time.Now(), b.request()
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = firstRetryDelay, maxRetryDelay
+	var lastBusy error
+	for {
+		err := e.upload(ctx, request, began.Add(e.batchTimeout()))
+		if lastBusy != nil && isDeadline(err) {
+			return lastBusy // it says more than a request that was cut off
+		}
+		refused, isRefusal := errors.AsType[*refusal](err)
+		if !isRefusal || refused.kind != busy {
+			return err
+		}
+		lastBusy = err
+		e.answered.Store(true)
+		pause := max(refused.wait, pauses.NextBackOff())
+		if pause >= e.batchTimeout()-time.Since(began) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (e *Exporter) upload(ctx context.Context, request []*tracepb.ResourceSpans, deadline time.Time) error {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return e.client.UploadTraces(ctx, request)
 }
 
 func (e *Exporter) batchTimeout() time.Duration {
 	switch {
 	case e.destination.timeout > 0:
 		return e.destination.timeout
-	case e.Totals().Delivered == 0:
-		return firstBatchTimeout
-	default:
+	case e.answered.Load():
 		return laterBatchTimeout
+	default:
+		return firstBatchTimeout
 	}
 }
 

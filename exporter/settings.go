@@ -27,8 +27,8 @@ type Settings struct {
 	// (CLIENT_CERTIFICATE, CLIENT_KEY).
 	CertFile, KeyFile string
 	// Timeout is how long one batch is tried and retried (TIMEOUT, in
-	// milliseconds). The default is 5 s until a span has been delivered, and
-	// 30 s from then on.
+	// milliseconds). The default is 5 s until the endpoint has taken a batch or
+	// said that it is busy, and 30 s from then on.
 	Timeout time.Duration
 }
 

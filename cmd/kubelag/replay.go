@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ Sending the same logs again is harmless: Jaeger merges identical spans.`,
 	f.StringVar(&r.CAFile, "ca-file", "", "trust the certificates in this `file`")
 	f.StringVar(&r.CertFile, "cert-file", "", "client certificate `file`")
 	f.StringVar(&r.KeyFile, "key-file", "", "client key `file`")
-	f.DurationVar(&r.Timeout, "timeout", 0, "how long to retry one batch")
+	f.DurationVar(&r.Timeout, "timeout", 0, "how long to retry one batch (default 5s until the endpoint answers, then 30s)")
 	f.StringVar(&r.jaeger, "jaeger-url", "", "`URL` of Jaeger's UI, for the links (default: port 16686 of the endpoint's host)")
 	f.BoolVar(&r.shift, "shift-to-now", false, "move the logs so that they end now, under new trace ids")
 	flags := addLogFlags(cmd)
@@ -70,7 +71,11 @@ func (r *replayFlags) send(in *logs) error {
 			replay.Shift(traces, shift)
 		}
 		links.Add(traces)
-		return out.Export(ctx, traces)
+		err := out.Export(ctx, traces)
+		if os.IsTimeout(err) {
+			return fmt.Errorf("%w; to wait longer, raise --timeout", err)
+		}
+		return err
 	})
 	err = errors.Join(err, out.Shutdown(ctx))
 	totals := out.Totals()
