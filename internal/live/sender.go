@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -29,10 +30,16 @@ type Sender struct {
 	failing, warned atomic.Bool
 }
 
-// Send delivers batches in order, and returns those that are left when ctx
-// ends. A batch that is refused for good is counted, and does not block the rest.
+// Send delivers batches in order, cut to a size that backends take, and returns
+// those that are left when ctx ends. A batch that is refused for good is
+// counted, and does not block the rest.
 func (s *Sender) Send(ctx context.Context, batches []ptrace.Traces) (left []ptrace.Traces) {
-	for len(batches) > 0 && s.send(ctx, &batches[0]) {
+	for len(batches) > 0 {
+		batches = slices.Replace(batches, 0, 1, cut(batches[0])...)
+		delivered := s.send(ctx, &batches[0])
+		if !delivered {
+			break
+		}
 		batches[0], batches = ptrace.Traces{}, batches[1:]
 	}
 	return batches
