@@ -63,6 +63,7 @@ func (*logsConnector) Capabilities() consumer.Capabilities { return consumer.Cap
 
 func (c *logsConnector) Start(_ context.Context, host component.Host) error {
 	c.sender.Host = host
+	c.config.Conversion.Warn(c.logger)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"go.opentelemetry.io/collector/component"
+	"go.uber.org/zap"
 
 	"github.com/kubelag/kubelag/internal/live"
 )
@@ -50,4 +51,13 @@ func (c *Config) Validate() error {
 	check(c.Checkpoint.Interval > 0, "checkpoint::interval must be positive")
 	check(c.Checkpoint.MaxKiBPerSecond > 0, "checkpoint::max_kib_per_second must be positive")
 	return errors.Join(errs...)
+}
+
+// warn logs the options that are valid, but are unlikely to do what was meant.
+func (c *Config) warn(logger *zap.Logger) {
+	c.Conversion.Warn(logger)
+	live.WarnIfUnitless(logger, "poll_interval", c.Files.PollInterval)
+	live.WarnIfUnitless(logger, "force_flush_period", c.Files.FlushPeriod)
+	live.WarnIfUnitless(logger, "exclude_older_than", c.Files.ExcludeOlderThan)
+	live.WarnIfUnitless(logger, "checkpoint::interval", c.Checkpoint.Interval)
 }

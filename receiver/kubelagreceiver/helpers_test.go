@@ -129,3 +129,9 @@ func waitUntilRead(t testing.TB, r receiver.Traces, lines int) {
 		return !inner.midPoll && inner.stream.Report().Lines >= int64(lines)
 	}, patience, time.Millisecond)
 }
+
+// waitForCheckpoint waits for the first write, which follows the first poll.
+func waitForCheckpoint(t testing.TB, host *disk) {
+	t.Helper()
+	require.Eventually(t, func() bool { return host.copy().written > 0 }, patience, time.Millisecond)
+}

@@ -23,6 +23,12 @@ type offsets struct {
 // stop ignores all later writes: a poll that is cut short counts some lines and not others.
 func (o *offsets) stop() { o.stopped.Store(true) }
 
+// hasPolled reports whether a poll has ever ended, even one that found no file.
+func (o *offsets) hasPolled() bool {
+	_, saved := o.values[knownFiles]
+	return saved
+}
+
 func (o *offsets) Get(_ context.Context, key string) ([]byte, error) { return o.values[key], nil }
 
 func (o *offsets) Set(ctx context.Context, key string, value []byte) error {

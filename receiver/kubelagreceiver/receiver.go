@@ -28,6 +28,7 @@ type tracesReceiver struct {
 	config    *Config
 	telemetry *metadata.TelemetryBuilder
 	files     *fileconsumer.Manager
+	matches   *matchWatcher
 	offsets   *offsets
 	sender    live.Sender
 	// checkpoints is nil without storage.
@@ -53,6 +54,10 @@ func newReceiver(set receiver.Settings, config *Config, next consumer.Traces) (*
 		return nil, err
 	}
 	if r.files, err = config.Files.Build(set.TelemetrySettings, r.addLines); err != nil {
+		return nil, err
+	}
+	r.matches, err = newMatchWatcher(config.Files, set.Logger)
+	if err != nil {
 		return nil, err
 	}
 	if next, err = observed(set, next); err != nil {
@@ -88,6 +93,8 @@ func observed(set receiver.Settings, next consumer.Traces) (consumer.Traces, err
 
 func (r *tracesReceiver) Start(ctx context.Context, host component.Host) error {
 	r.sender.Host = host
+	r.config.warn(r.set.Logger)
+	r.matches.checkIfDue(time.Now())
 	if r.config.Storage != nil {
 		store, err := openCheckpoints(ctx, host, r.set, r.config, r.telemetry.ReceiverKubelagCheckpointWritten)
 		if err != nil {
@@ -99,7 +106,26 @@ func (r *tracesReceiver) Start(ctx context.Context, host component.Host) error {
 		}
 		r.checkpoints, r.offsets.values, r.unsent = store, saved.Files, saved.unsent
 	}
+	if r.offsets.hasPolled() {
+		if err := r.readNewFilesWhole(); err != nil {
+			return err
+		}
+	}
 	return r.files.Start(r.offsets)
+}
+
+// readNewFilesWhole overrides start_at, which is for the first run only: a file
+// that an earlier run did not see has appeared since. fileconsumer does the same
+// by itself, but only if that run saw at least one file.
+func (r *tracesReceiver) readNewFilesWhole() error {
+	config := r.config.Files
+	config.StartAt = "beginning"
+	files, err := config.Build(r.set.TelemetrySettings, r.addLines)
+	if err != nil {
+		return err
+	}
+	r.files = files
+	return nil
 }
 
 // pacing is how often a file that is ahead of the others asks whether it still is.
@@ -142,6 +168,7 @@ func (r *tracesReceiver) endPoll(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.midPoll = false
+	r.matches.checkIfDue(time.Now())
 	r.deliver(ctx, r.stream.Advance(time.Now()))
 	if r.checkpoints != nil && ctx.Err() == nil {
 		r.checkpoints.saveIfDue(&checkpoint{Files: r.offsets.values, unsent: r.unsent}, r.stream)

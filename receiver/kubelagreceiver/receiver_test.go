@@ -33,6 +33,7 @@ import (
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/attr"
 	"github.com/kubelag/kubelag/internal/grow"
+	"github.com/kubelag/kubelag/internal/live/livetest"
 	"github.com/kubelag/kubelag/internal/tracetest"
 	"github.com/kubelag/kubelag/internal/tree"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
@@ -170,4 +171,79 @@ func TestBadLinesAndRefusalsAreCountedNotLogged(t *testing.T) {
 	metadatatest.AssertEqualReceiverKubelagUnreadableEntries(t, telemetry, points{{Value: 100, Attributes: attribute.NewSet(attribute.String("reason", "unreadable"))}}, untimed)
 	assert.Equal(t, 1, logged.FilterMessageSnippet("Skipped").Len())
 	assert.Equal(t, 1, logged.FilterMessageSnippet("refused").Len())
+}
+
+func TestLongErrorsAllReachAStockGRPCServer(t *testing.T) {
+	dir := t.TempDir()
+	appendTo(t, filepath.Join(dir, "operator.log"), livetest.FailedReconciles(2000))
+	next, sink := livetest.OverGRPC(t)
+	r := start(t, following(dir), componenttest.NewNopHost(), next)
+	waitUntilRead(t, r, 2000)
+	require.NoError(t, r.Shutdown(t.Context()))
+	assert.Equal(t, 2000, len(tracetest.Trees(t, sink.AllTraces()))) //nolint:testifylint // Len would print megabytes
+}
+
+func startingAtEnd(dir string) *Config {
+	config := stored(following(dir))
+	config.Files.StartAt = "end"
+	return config
+}
+
+func TestStartAtEndReadsAFileThatAppearedWhileStopped(t *testing.T) {
+	for _, before := range []string{"no file", "an empty file"} {
+		t.Run(before, func(t *testing.T) {
+			dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
+			path := filepath.Join(dir, "audit.log")
+			if before == "an empty file" {
+				appendTo(t, path, "")
+			}
+			r := start(t, startingAtEnd(dir), host, sink)
+			waitForCheckpoint(t, host)
+			crashed := host.copy()
+			require.NoError(t, r.Shutdown(t.Context()))
+			appendTo(t, path, series(0, 50)+auditEvent(60, 0))
+
+			for _, restarted := range []*disk{host, crashed} {
+				sink.Reset()
+				r = start(t, startingAtEnd(dir), restarted, sink)
+				require.Eventually(t, func() bool { return sink.SpanCount() == 50 }, patience, time.Millisecond)
+				require.NoError(t, r.Shutdown(t.Context()))
+			}
+		})
+	}
+}
+
+func TestStartAtEndStillSkipsOldLinesAfterARunThatNeverPolled(t *testing.T) {
+	dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
+	path := filepath.Join(dir, "audit.log")
+	appendTo(t, path, series(0, 50))
+	neverPolling := startingAtEnd(dir)
+	neverPolling.Files.PollInterval = time.Hour
+	require.NoError(t, start(t, neverPolling, host, sink).Shutdown(t.Context()))
+
+	host = &disk{value: host.value}
+	r := start(t, startingAtEnd(dir), host, sink)
+	waitForCheckpoint(t, host)
+	appendTo(t, path, series(50, 53)+auditEvent(60, 0))
+	waitUntilRead(t, r, 4)
+	require.NoError(t, r.Shutdown(t.Context()))
+	assert.Equal(t, int64(4), r.(*tracesReceiver).stream.Report().Lines)
+}
+
+// This is the setting that the warning about max_concurrent_files asks for.
+func TestRotatedFilesJoinWholeWhenAllAreReadAtOnce(t *testing.T) {
+	var rotated []tracetest.Log
+	for _, l := range tracetest.Capture(t, "slow-disk") {
+		template := grow.Parse([]byte(l.Text))
+		for n := range 4 {
+			rotated = append(rotated, tracetest.Log{Path: fmt.Sprint(l.Path, ".", 4-n), Text: string(template.Copy(n, time.Duration(n)*time.Minute))})
+		}
+	}
+	config := following(writeLogs(t, rotated))
+	config.Files.MaxConcurrentFiles = 2 * len(rotated)
+	config.Conversion.MaxHeldMiB = 6 // less than the backlog
+	r := start(t, config, componenttest.NewNopHost(), consumertest.NewNop())
+	waitUntilRead(t, r, countLines(rotated))
+	require.NoError(t, r.Shutdown(t.Context()))
+	assert.Equal(t, tracetest.Run(t, converter.Settings{}, rotated...).Report.Joined, r.(*tracesReceiver).stream.Report().Joined)
 }

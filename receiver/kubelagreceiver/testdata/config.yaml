@@ -37,3 +37,15 @@ kubelag/wrong:
     interval: 0s
   filter:
     statuses: [bad]
+kubelag/unitless:
+  threshold: 500
+  window: 60
+  poll_interval: 200
+  force_flush_period: 1500
+  exclude_older_than: 2592000
+  checkpoint:
+    interval: 10
+  filter:
+    min_duration: 2
+kubelag/fraction:
+  threshold: 0.5
