@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -169,4 +170,26 @@ func TestRestartInTheMiddleOfABlockLeavesItWhole(t *testing.T) {
 			require.Equal(t, len(lines)-cut, int(n.otelcol.metric(linesRead, "")), "it goes on from the checkpoint")
 		})
 	}
+}
+
+// docs/checkpoint.md describes this failure of the storage extension, and the way out.
+func TestAStoreFileThatIsCutShortStopsTheCollectorUntilItIsMoved(t *testing.T) {
+	t.Parallel()
+	lines := loadCapture(t, "slow-disk")
+	n := startNode(t, &nodelogs.Folder{Dir: t.TempDir()}, true)
+	require.NoError(t, n.otelcol.Stop())
+	require.NoError(t, n.logs.WriteAll(lines))
+	store := filepath.Join(n.otelcol.dir, "state", "receiver_kubelag_")
+	// bbolt's two header pages are left, and point past the end.
+	require.NoError(t, os.Truncate(store, int64(2*os.Getpagesize())))
+
+	_, err := collector.Start(t.Context(), n.otelcol.dir, n.otelcol.settings)
+	require.ErrorContains(t, err, "exit status 2")
+	log, err := os.ReadFile(n.otelcol.LogPath)
+	require.NoError(t, err)
+	require.Contains(t, string(log), "created by go.etcd.io/bbolt", "it crashes in a goroutine where the receiver cannot recover")
+
+	require.NoError(t, os.Rename(store, filepath.Join(t.TempDir(), "damaged")))
+	n.otelcol.start()
+	n.backend.assertHasExactly(converted(t, lines, nodelogs.Kubeadm))
 }
