@@ -46,6 +46,15 @@ func TestManifestsApplyToARealAPIServer(t *testing.T) {
 		assert.Equal(t, []string{"checkpoint"}, writable)
 		assert.Equal(t, "true", podSpec(".containers[0].securityContext.readOnlyRootFilesystem"))
 	})
+	t.Run("it selects control-plane nodes, whatever their label's value", func(t *testing.T) {
+		kubectl("create", "-f", checkout.Path("e2e/testdata/nodes.yaml"))
+		assert.Empty(t, podSpec(".nodeSelector"))
+		required := readYAML[[]map[string]string](t, podSpec(".affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[*].matchExpressions"))
+		require.Len(t, required, 1)
+		require.Equal(t, "Exists", required[0]["operator"])
+		// No controller runs here. To the apiserver, a bare key means Exists.
+		assert.Equal(t, "k3s kubeadm", kubectl("get", "nodes", "--selector", required[0]["key"], "-o", "jsonpath={.items[*].metadata.name}"))
+	})
 	t.Run("its pod is admitted", func(t *testing.T) {
 		pod := filepath.Join(t.TempDir(), "pod.json")
 		require.NoError(t, os.WriteFile(pod, []byte(`{"apiVersion":"v1","kind":"Pod","metadata":{"name":"kubelag"},"spec":`+podSpec("")+`}`), 0o600))
