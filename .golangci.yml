@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - gocritic
@@ -24,6 +25,31 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    depguard:
+      rules:
+        vocabulary:
+          files: ["**/internal/model/**", "!$test"]
+          deny:
+            - {pkg: github.com/kubelag/kubelag/converter, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/diagnose, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/cli, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/live, desc: imports point down the layers of docs/architecture.md}
+        engine:
+          files: ["**/converter/**", "!$test"]
+          deny:
+            - {pkg: github.com/kubelag/kubelag/internal/diagnose, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/cli, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/live, desc: imports point down the layers of docs/architecture.md}
+        judgement:
+          files: ["**/internal/diagnose/**", "!$test"]
+          deny:
+            - {pkg: github.com/kubelag/kubelag/converter, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/cli, desc: imports point down the layers of docs/architecture.md}
+            - {pkg: github.com/kubelag/kubelag/internal/live, desc: imports point down the layers of docs/architecture.md}
+        product:
+          files: ["!**/internal/dev/**", "!**/e2e/**", "!$test"]
+          deny:
+            - {pkg: github.com/kubelag/kubelag/internal/dev, desc: it is for tests and benchmarks}
     nolintlint:
       require-explanation: true
       require-specific: true

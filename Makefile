@@ -80,7 +80,7 @@ clients: ## Build the traced client and the operator for the e2e tests (minutes,
 	cd e2e/clients && go build -o ../../bin/operator ./operator
 
 bench: build collector ## Measure CPU time and memory beside the file_log receiver and grep (Linux)
-	go run ./internal/bench $(BENCHFLAGS)
+	go run ./internal/dev/bench $(BENCHFLAGS)
 
 generate: $(MDATAGEN) ## Regenerate the code and docs that come from metadata.yaml
 	PATH="$(dir $(MDATAGEN)):$$PATH" go generate ./...

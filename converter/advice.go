@@ -10,9 +10,9 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/join"
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // survey notes which kinds of log there are, and when, to say what is missing.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/converter/internal/redact"
 	"github.com/kubelag/kubelag/converter/internal/spans"
 	"github.com/kubelag/kubelag/converter/internal/tally"
+	"github.com/kubelag/kubelag/internal/model/redact"
 )
 
 // batchSpans is about how many spans go into one ptrace.Traces. A tree is never split.

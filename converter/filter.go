@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/kubelag/kubelag/converter/internal/join"
-	"github.com/kubelag/kubelag/converter/internal/kube"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Filter keeps or drops whole trees. A tree must pass every field that is set,

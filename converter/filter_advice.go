@@ -8,7 +8,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/join"
-	"github.com/kubelag/kubelag/converter/internal/kube"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // dropped describes the trees that the filter dropped, to say which condition kept none.

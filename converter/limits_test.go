@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/attr"
-	"github.com/kubelag/kubelag/internal/tracetest"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
 const mebibyte = 1 << 20

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/tracetest"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
 )
 
 // These write the lines of small scenes, with times in milliseconds from noon.

@@ -13,9 +13,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/grow"
-	"github.com/kubelag/kubelag/internal/tracetest"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/dev/grow"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
 const poll = 200 * time.Millisecond

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // writeAccount says on standard error what was read, found, joined and skipped.
@@ -15,7 +16,7 @@ func (in *logs) writeAccount(complete bool) {
 	w, r := in.cmd.ErrOrStderr(), in.batch.Report()
 	screen := terminal.ScreenOf(w)
 	say := func(style terminal.Style, label, text string) {
-		lines := []string{terminal.Clean(text)}
+		lines := []string{words.Clean(text)}
 		if screen.Live {
 			lines = terminal.Wrap(text, screen.Width-9)
 		}
@@ -39,7 +40,7 @@ func (in *logs) writeAccount(complete bool) {
 		fmt.Fprintln(w)
 	}
 	if in.summary.Files > 0 || len(in.summary.Errors) == 0 {
-		say(terminal.Dim, "Read", terminal.Count(in.summary.Files, "file")+", "+terminal.Count(r.Lines, "line")+", "+terminal.Bytes(r.Bytes))
+		say(terminal.Dim, "Read", words.Count(in.summary.Files, "file")+", "+words.Count(r.Lines, "line")+", "+words.Bytes(r.Bytes))
 	} else {
 		complete = false
 	}
@@ -68,12 +69,12 @@ func (l listed) with(n int64, text string) listed {
 	return append(l, text)
 }
 
-func (l listed) count(n int64, noun string) listed { return l.with(n, terminal.Count(n, noun)) }
+func (l listed) count(n int64, noun string) listed { return l.with(n, words.Count(n, noun)) }
 
 func found(r converter.Report) string {
 	all := listed{}.count(r.Blocks, "Trace block").count(r.AuditEvents, "audit event").count(r.HTTPLines, "HTTP line").
 		count(r.EtcdCalls, "etcd call").count(r.Reconciles, "reconcile")
-	made := terminal.Count(r.Traces, "trace") + " with " + terminal.Count(r.Spans, "span")
+	made := words.Count(r.Traces, "trace") + " with " + words.Count(r.Spans, "span")
 	if len(all) == 0 {
 		return made
 	}
@@ -84,21 +85,21 @@ func joined(r converter.Report) string {
 	if r.Joinable == 0 {
 		return ""
 	}
-	return strings.Join(listed{fmt.Sprintf("%s of %s etcd reads and writes to a request", terminal.Number(r.Joined), terminal.Number(r.Joinable))}.
-		with(r.Ambiguous, terminal.Number(r.Ambiguous)+" too close to call").
+	return strings.Join(listed{fmt.Sprintf("%s of %s etcd reads and writes to a request", words.Number(r.Joined), words.Number(r.Joinable))}.
+		with(r.Ambiguous, words.Number(r.Ambiguous)+" too close to call").
 		with(int64(r.ClockOffset), fmt.Sprintf("etcd's clock was off by %+.3f s, and is corrected", r.ClockOffset.Seconds())).
-		with(r.Evicted, terminal.Number(r.Evicted)+" sent early to save memory"), "; ")
+		with(r.Evicted, words.Number(r.Evicted)+" sent early to save memory"), "; ")
 }
 
 func skipped(r converter.Report, binary int) []string {
 	var lines []string
-	usual := listed{}.with(r.Unremarkable, terminal.Number(r.Unremarkable)+" audit or HTTP lines of quick requests and streams").
-		with(r.Filtered, terminal.Count(r.Filtered, "trace")+" by the filters").count(int64(binary), "binary file")
+	usual := listed{}.with(r.Unremarkable, words.Number(r.Unremarkable)+" audit or HTTP lines of quick requests and streams").
+		with(r.Filtered, words.Count(r.Filtered, "trace")+" by the filters").count(int64(binary), "binary file")
 	if len(usual) > 0 {
 		lines = append(lines, strings.Join(usual, ", "))
 	}
 	for _, s := range r.Skipped {
-		lines = append(lines, fmt.Sprintf("%s × %s (first at %s:%d)", terminal.Number(s.Count), s.Cause, s.Path, s.Line))
+		lines = append(lines, fmt.Sprintf("%s × %s (first at %s:%d)", words.Number(s.Count), s.Cause, s.Path, s.Line))
 	}
 	return lines
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubelag/kubelag/internal/cli/terminal"
 	"github.com/kubelag/kubelag/internal/explain"
-	"github.com/kubelag/kubelag/internal/terminal"
 )
 
 var reportFormats = map[string]func(explain.Report, io.Writer) error{

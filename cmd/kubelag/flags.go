@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/zone"
+	"github.com/kubelag/kubelag/internal/model/zone"
 )
 
 // logFlags are the flags of every command that reads logs.

@@ -11,9 +11,10 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/input"
-	"github.com/kubelag/kubelag/internal/terminal"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/cli/input"
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // logs is the input of a command, read and ready to be joined.
@@ -51,7 +52,7 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 		}
 	}
 	if n := len(in.summary.Errors); err == nil && n > 0 {
-		err = errors.New(terminal.Count(n, "input") + " could not be read")
+		err = errors.New(words.Count(n, "input") + " could not be read")
 	}
 	if err != nil {
 		return failure{err}
@@ -66,9 +67,9 @@ func (in *logs) read(paths []string) error {
 	defer terminal.ShowProgress(in.cmd.ErrOrStderr(), func() (string, float64) {
 		done, total := reader.Progress()
 		if done > total || total == 0 {
-			return "reading: " + terminal.Bytes(done), -1
+			return "reading: " + words.Bytes(done), -1
 		}
-		return "reading " + terminal.Bytes(total), float64(done) / float64(total)
+		return "reading " + words.Bytes(total), float64(done) / float64(total)
 	})()
 	var err error
 	in.summary, err = reader.Read(in.cmd.Context(), paths)
@@ -80,7 +81,7 @@ func (in *logs) eachBatch(quiet bool, use func(ptrace.Traces) error) error {
 	var spans atomic.Int64
 	if !quiet {
 		defer terminal.ShowProgress(in.cmd.ErrOrStderr(), func() (string, float64) {
-			return "joining: " + terminal.Count(spans.Load(), "span"), -1
+			return "joining: " + words.Count(spans.Load(), "span"), -1
 		})()
 	}
 	for traces, err := range in.batch.Traces(in.cmd.Context()) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // version is stamped in by the Makefile.
@@ -78,7 +78,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		fmt.Fprintln(stderr, "kubelag: interrupted")
 		return exitInterrupted
 	case errors.As(err, new(failure)):
-		fmt.Fprintln(stderr, "kubelag:", terminal.Clean(err.Error()))
+		fmt.Fprintln(stderr, "kubelag:", words.Clean(err.Error()))
 		return exitFailed
 	default:
 		fmt.Fprintf(stderr, "kubelag: %v\nSee '%s --help'.\n", err, cmd.CommandPath())

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubelag/kubelag/internal/atomicfile"
-	"github.com/kubelag/kubelag/internal/input"
+	"github.com/kubelag/kubelag/internal/cli/atomicfile"
+	"github.com/kubelag/kubelag/internal/cli/input"
 )
 
 const outputFlag = "output"

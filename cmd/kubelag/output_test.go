@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubelag/kubelag/internal/tracetest"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
 )
 
 func copyOfExample(t *testing.T) (dir string, path func(string) string) {

@@ -14,8 +14,8 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/exporter"
-	"github.com/kubelag/kubelag/internal/replay"
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/cli/replay"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 type replayFlags struct {
@@ -79,7 +79,7 @@ func (r *replayFlags) send(in *logs) error {
 	})
 	err = errors.Join(err, out.Shutdown(ctx))
 	totals := out.Totals()
-	in.notes = append(in.notes, fmt.Sprintf("Delivered %s to %s.", terminal.Count(totals.Delivered, "span"), out.Endpoint()))
+	in.notes = append(in.notes, fmt.Sprintf("Delivered %s to %s.", words.Count(totals.Delivered, "span"), out.Endpoint()))
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (r *replayFlags) send(in *logs) error {
 		return err
 	}
 	if totals.Rejected > 0 {
-		return fmt.Errorf("the endpoint rejected %s: %s", terminal.Count(totals.Rejected, "span"), totals.Reason)
+		return fmt.Errorf("the endpoint rejected %s: %s", words.Count(totals.Rejected, "span"), totals.Reason)
 	}
 	return nil
 }

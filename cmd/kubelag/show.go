@@ -5,8 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubelag/kubelag/internal/show"
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/cli/show"
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 func newShowCommand() *cobra.Command {
@@ -32,7 +33,7 @@ A length marked ≥ or ≤ is only a bound, and a shaded bar has an estimated po
 			}
 			omitted, err := listing.Write(cmd.OutOrStdout(), terminal.ScreenOf(cmd.OutOrStdout()))
 			if omitted > 0 {
-				in.notes = append(in.notes, fmt.Sprintf("%s more not shown; -n 0 shows all.", terminal.Number(omitted)))
+				in.notes = append(in.notes, fmt.Sprintf("%s more not shown; -n 0 shows all.", words.Number(omitted)))
 			}
 			return err
 		})

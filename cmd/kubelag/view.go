@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubelag/kubelag/internal/terminal"
-	"github.com/kubelag/kubelag/internal/view"
+	"github.com/kubelag/kubelag/internal/cli/view"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 func newViewCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func newViewCommand() *cobra.Command {
 		Use:   "view PATH...",
 		Short: "Show the diagnosis and every trace in the browser",
 		Long: `Show the diagnosis and every trace in the browser. The page is served on loopback
-until Ctrl-C, and asks nothing of any other host. It holds the ` + terminal.Number(view.MaxTraces) + ` slowest traces.`,
+until Ctrl-C, and asks nothing of any other host. It holds the ` + words.Number(view.MaxTraces) + ` slowest traces.`,
 		Example: `  kubelag view support-bundle.zip
   kubelag view --redact -o incident.html apiserver.log etcd.log audit.log`,
 	}
@@ -33,7 +33,7 @@ until Ctrl-C, and asks nothing of any other host. It holds the ` + terminal.Numb
 				return err
 			}
 			if n := page.Omitted(); n > 0 {
-				in.notes = append(in.notes, fmt.Sprintf("The page leaves out the %s quickest traces; narrow it with --since and --until.", terminal.Number(n)))
+				in.notes = append(in.notes, fmt.Sprintf("The page leaves out the %s quickest traces; narrow it with --since and --until.", words.Number(n)))
 			}
 			write := func(w io.Writer) error { return page.Write(w, in.batch.Advice()) }
 			if *output == "" {

@@ -9,8 +9,8 @@ import (
 	"go.opentelemetry.io/collector/connector/connectortest"
 
 	"github.com/kubelag/kubelag/connector/kubelagconnector/internal/metadata"
-	"github.com/kubelag/kubelag/internal/live/livetest"
-	"github.com/kubelag/kubelag/internal/tracetest"
+	"github.com/kubelag/kubelag/internal/dev/livetest"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
 )
 
 // This test has a real socket, so it runs on the real clock.

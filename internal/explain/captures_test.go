@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/tracetest"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
 )
 
 func diagnose(t *testing.T, filter converter.Filter, logs ...tracetest.Log) Report {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/internal/attr"
-	"github.com/kubelag/kubelag/internal/loops"
-	"github.com/kubelag/kubelag/internal/terminal"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // slow is the apiserver's own bar.
@@ -140,9 +140,9 @@ func causesOf(incidents []Incident) []Cause {
 func (e *Explainer) summary(r *Report) string {
 	var said []string
 	requests := e.clients.total.requests
-	slowOnes := terminal.Count(requests, "slow request")
+	slowOnes := words.Count(requests, "slow request")
 	if e.failed > 0 {
-		slowOnes += " and " + terminal.Count(e.failed, "failure")
+		slowOnes += " and " + words.Count(e.failed, "failure")
 	}
 	switch n := len(r.Incidents); {
 	case n > 0:
@@ -150,7 +150,7 @@ func (e *Explainer) summary(r *Report) string {
 		for _, in := range r.Incidents {
 			last = later(last, in.End)
 		}
-		said = append(said, terminal.Count(n, "incident")+" "+period(first, last))
+		said = append(said, words.Count(n, "incident")+" "+period(first, last))
 		if requests > 0 {
 			said[0] += ", with " + slowOnes
 		}
@@ -162,20 +162,20 @@ func (e *Explainer) summary(r *Report) string {
 		said = append(said, "Nothing was slow in these logs")
 	}
 	if e.failed > 0 && requests == 0 {
-		said = append(said, terminal.Count(e.failed, "request")+" failed quickly")
+		said = append(said, words.Count(e.failed, "request")+" failed quickly")
 	}
 	if n := len(r.LostLeases); n > 0 {
-		said = append(said, terminal.Count(n, "leader lease")+" lost")
+		said = append(said, words.Count(n, "leader lease")+" lost")
 	}
 	states := map[string]int{}
 	for _, l := range r.Stuck {
 		states[l.State]++
 	}
 	if n := states[loops.Failing]; n > 0 {
-		said = append(said, terminal.Count(n, "object")+" kept failing to reconcile")
+		said = append(said, words.Count(n, "object")+" kept failing to reconcile")
 	}
 	if n := states[loops.Repeating]; n > 0 {
-		said = append(said, terminal.Count(n, "object")+" kept being reconciled, with no success logged")
+		said = append(said, words.Count(n, "object")+" kept being reconciled, with no success logged")
 	}
 	return strings.Join(said, ". ") + "."
 }

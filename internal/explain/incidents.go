@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // least signs make an incident: one slow request is none.
@@ -62,7 +62,7 @@ func (e *Explainer) incidents() []Incident {
 	}
 	for _, s := range rest.spells {
 		if s.signs >= least {
-			found = append(found, incident(s, Unknown, "", "Requests took up to "+terminal.Duration(s.longest())+", and these logs do not say where."))
+			found = append(found, incident(s, Unknown, "", "Requests took up to "+words.Duration(s.longest())+", and these logs do not say where."))
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Incident) int { return a.Start.Compare(b.Start) })
@@ -222,7 +222,7 @@ func incident(s *spell, cause, culprit, summary string) Incident {
 
 // stallIncident takes the member that led before the stall, if its heartbeats showed that.
 func (e *Explainer) stallIncident(s *spell, leader string) Incident {
-	upTo := func(c clue) string { return terminal.Duration(s.seen[c].length) }
+	upTo := func(c clue) string { return words.Duration(s.seen[c].length) }
 	switch seen := &s.seen; {
 	case seen[defragClue].length >= s.length()/2 && seen[defragClue].count > 0:
 		return incident(s, EtcdDefrag, seen[defragClue].who, "A defragmentation locked the database for "+upTo(defragClue)+".")
@@ -251,17 +251,17 @@ func (e *Explainer) stallIncident(s *spell, leader string) Incident {
 }
 
 func webhookIncident(s *spell) Incident {
-	summary := terminal.Count(s.signs, "call") + " to this webhook failed."
+	summary := words.Count(s.signs, "call") + " to this webhook failed."
 	if slowest := s.seen[ownClue]; slowest.count > 0 {
-		summary = fmt.Sprintf("%s to this webhook were slow or failed, taking up to %s.", terminal.Count(s.signs, "call"), terminal.Duration(slowest.length))
+		summary = fmt.Sprintf("%s to this webhook were slow or failed, taking up to %s.", words.Count(s.signs, "call"), words.Duration(slowest.length))
 	}
 	return incident(s, Webhook, s.name, summary)
 }
 
 func listIncident(s *spell) Incident {
-	summary := fmt.Sprintf("%s took %s in all.", terminal.Count(s.signs, "large list"), terminal.Duration(s.busy))
+	summary := fmt.Sprintf("%s took %s in all.", words.Count(s.signs, "large list"), words.Duration(s.busy))
 	if s.seen[ownClue].count == 0 {
-		summary = fmt.Sprintf("%s took %s in all, far longer than other requests. Their size is not logged.", terminal.Count(s.signs, "list"), terminal.Duration(s.busy))
+		summary = fmt.Sprintf("%s took %s in all, far longer than other requests. Their size is not logged.", words.Count(s.signs, "list"), words.Duration(s.busy))
 	}
 	if s.victims.total.requests > 0 {
 		summary += " Other requests were slow meanwhile."
@@ -272,7 +272,7 @@ func listIncident(s *spell) Incident {
 func queueIncident(s *spell) Incident {
 	summary := "Requests waited before their handler began: in priority and fairness, or in authentication."
 	if refused := s.seen[failureClue].count; refused > 0 {
-		summary = "Priority and fairness queued requests, and turned " + terminal.Number(refused) + " away."
+		summary = "Priority and fairness queued requests, and turned " + words.Number(refused) + " away."
 	}
 	var culprit []string
 	// A client that is most of a queue is the one that fills it.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubelag/kubelag/internal/attr"
-	"github.com/kubelag/kubelag/internal/terminal"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 const (
@@ -67,7 +67,7 @@ func (l *leases) report(incidents []Incident) []LostLease {
 		}
 		loss.Summary = "no slow request for it is in these logs"
 		if r := loss.Renewal; r != nil {
-			loss.Summary = fmt.Sprintf("%s took %s, mostly in the %s layer", r.Name, terminal.Duration(duration(r.Seconds)), r.Layer)
+			loss.Summary = fmt.Sprintf("%s took %s, mostly in the %s layer", r.Name, words.Duration(duration(r.Seconds)), r.Layer)
 		}
 		if loss.Cause != "" {
 			loss.Summary += "; it was lost during an incident: " + loss.Cause

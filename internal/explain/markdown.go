@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // code keeps text from logs as text: a code span allows no markup, link or mention.
@@ -15,7 +15,7 @@ func code(text string) string {
 	if text == "" {
 		return ""
 	}
-	return "`" + strings.NewReplacer("`", "'", "|", "¦").Replace(terminal.Clean(text)) + "`"
+	return "`" + strings.NewReplacer("`", "'", "|", "¦").Replace(words.Clean(text)) + "`"
 }
 
 type document struct{ strings.Builder }
@@ -49,12 +49,12 @@ func (r Report) WriteMarkdown(w io.Writer) error {
 	}
 	d.table("Timeline", len(r.Incidents), "Start", "Length", "Cause", "Culprit", "Requests", "Failed", "Evidence")
 	for _, in := range r.Incidents {
-		d.row(in.Start.Format(time.DateTime), terminal.Duration(in.End.Sub(in.Start)), in.Cause, code(in.Culprit),
-			terminal.Number(in.Requests), terminal.Number(in.Failed), code(in.Evidence[0].Source))
+		d.row(in.Start.Format(time.DateTime), words.Duration(in.End.Sub(in.Start)), in.Cause, code(in.Culprit),
+			words.Number(in.Requests), words.Number(in.Failed), code(in.Evidence[0].Source))
 	}
 	d.table("Lost leases", len(r.LostLeases), "Time", "Lease", "Holder", "Losses", "Why", "Evidence")
 	for _, l := range r.LostLeases {
-		d.row(l.Time.Format(time.DateTime), code(l.Lease), code(l.Service), terminal.Number(len(l.Losses)), code(l.Summary), code(l.Source))
+		d.row(l.Time.Format(time.DateTime), code(l.Lease), code(l.Service), words.Number(len(l.Losses)), code(l.Summary), code(l.Source))
 	}
 	d.table("Stuck controllers", len(r.Stuck), "Controller", "Object", "State", "Attempts", "Says", "Evidence")
 	for _, l := range r.Stuck {
@@ -66,7 +66,7 @@ func (r Report) WriteMarkdown(w io.Writer) error {
 	}{{"Where the time went", "Layer", r.notableLayers()}, {"Top clients", "Client", r.Clients}, {"Top resources", "Resource", r.Resources}} {
 		d.table(shares.title, len(shares.list), shares.column, "Requests", "Time", "Share")
 		for _, s := range shares.list {
-			d.row(code(s.Name), terminal.Number(s.Requests), length(s.Seconds), percent(s))
+			d.row(code(s.Name), words.Number(s.Requests), length(s.Seconds), percent(s))
 		}
 	}
 	d.table("Slowest requests", len(r.Slowest), "Start", "Length", "Request", "Client", "Mostly in", "Id")

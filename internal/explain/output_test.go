@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/cli/terminal"
 )
 
 func text(t *testing.T, r Report, width int) string {

@@ -6,7 +6,7 @@ package explain
 import (
 	"time"
 
-	"github.com/kubelag/kubelag/internal/loops"
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
 )
 
 // The causes of an incident. Their names and the JSON fields are a public contract.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/tracetest"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
 )
 
 // Scenes are invented logs, for what no capture holds. Times are seconds after noon.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/internal/attr"
-	"github.com/kubelag/kubelag/internal/terminal"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // This file reads the signs of trouble out of each trace.
@@ -34,7 +34,7 @@ func sign(c clue, s, source *tree.Span, text, who string) *spell {
 
 // took puts the length before the object, which may be cut off the line.
 func took(what string, s *tree.Span) string {
-	text := what + " took " + terminal.Duration(s.Duration())
+	text := what + " took " + words.Duration(s.Duration())
 	if object := s.Object(); object != "" && !s.Has(attr.Webhook) {
 		text += " on " + object
 	}
@@ -54,7 +54,7 @@ func (e *Explainer) addEvent(s *tree.Span) {
 	case attr.Defragment:
 		e.storage.add(sign(defragClue, s, s, took(event, s), member))
 	case attr.LateHeartbeat:
-		late := sign(heartbeatClue, s, s, "the leader's heartbeat was "+terminal.Duration(s.Duration())+" late", member)
+		late := sign(heartbeatClue, s, s, "the leader's heartbeat was "+words.Duration(s.Duration())+" late", member)
 		late.signs = 0
 		e.storage.add(late)
 	case attr.LeaderChange:
@@ -126,10 +126,10 @@ func (w *work) isLarge() bool { return w.objects >= manyObjects || w.bytes >= ma
 func (w *work) size() string {
 	var parts []string
 	if w.objects > 1 {
-		parts = append(parts, terminal.Count(int64(w.objects), "object"))
+		parts = append(parts, words.Count(int64(w.objects), "object"))
 	}
 	if w.bytes > 1e5 {
-		parts = append(parts, terminal.Bytes(int64(w.bytes)))
+		parts = append(parts, words.Bytes(int64(w.bytes)))
 	}
 	if len(parts) == 0 {
 		return ""
@@ -154,7 +154,7 @@ func (w *work) visit(s, source *tree.Span) {
 	case s.Name() == "List(recursive=false) etcd3",
 		!isList && (s.Has(attr.WaitsOnEtcd) || s.Name() == "etcd") && !strings.HasPrefix(s.Name(), "List") && !isUpperBound(s, w.root):
 		// A list's own reading may be all of its time, but not that of one key.
-		w.addWait(sign(waitClue, s, source, "a request waited "+terminal.Duration(s.Duration())+" for storage", ""), s.Failed() || w.root.Failed())
+		w.addWait(sign(waitClue, s, source, "a request waited "+words.Duration(s.Duration())+" for storage", ""), s.Failed() || w.root.Failed())
 	}
 	for _, child := range s.Children {
 		w.visit(child, source)
@@ -232,7 +232,7 @@ func (w *work) addRequest() {
 	case refused, times[attr.LayerQueue] >= length/2 && length >= w.threshold:
 		victim.seen[ownClue] = victim.seen[requestClue]
 		if victim.seen[ownClue].Text = ""; length >= w.threshold {
-			victim.seen[ownClue].Text = fmt.Sprintf("%s waited %s before its handler began", root.Name(), terminal.Duration(times[attr.LayerQueue]))
+			victim.seen[ownClue].Text = fmt.Sprintf("%s waited %s before its handler began", root.Name(), words.Duration(times[attr.LayerQueue]))
 		}
 		if victim.seen[ownClue].who = root.Text(attr.PriorityLevel); refused {
 			victim.seen[failureClue] = victim.seen[requestClue]

@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/internal/loops"
-	"github.com/kubelag/kubelag/internal/terminal"
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // These say the same in text and in Markdown.
@@ -26,7 +27,7 @@ func (c Cause) title(quote func(string) string) string {
 }
 
 func (c Cause) worst(quote func(string) string) string {
-	when := c.Worst.Start.Format(time.DateTime) + " for " + terminal.Duration(c.Worst.End.Sub(c.Worst.Start))
+	when := c.Worst.Start.Format(time.DateTime) + " for " + words.Duration(c.Worst.End.Sub(c.Worst.Start))
 	if len(c.Culprits) > 1 && c.Worst.Culprit != "" {
 		when += ", " + quote(c.Worst.Culprit)
 	}
@@ -34,19 +35,19 @@ func (c Cause) worst(quote func(string) string) string {
 }
 
 func (c Cause) extent() string {
-	text := terminal.Count(c.Incidents, "incident") + ", " + length(c.Seconds)
+	text := words.Count(c.Incidents, "incident") + ", " + length(c.Seconds)
 	if c.Requests > 0 {
-		text += ", " + terminal.Count(c.Requests, "request")
+		text += ", " + words.Count(c.Requests, "request")
 	}
 	if c.Failed > 0 {
-		text += ", " + terminal.Number(c.Failed) + " failed"
+		text += ", " + words.Number(c.Failed) + " failed"
 	}
 	return text
 }
 
 func (q Request) title() string { return strings.TrimSpace(q.Name + " " + q.Object) }
 
-func length(seconds float64) string { return terminal.Duration(duration(seconds)) }
+func length(seconds float64) string { return words.Duration(duration(seconds)) }
 
 func listShares(shares []Share, quote func(string) string, figure func(Share) string) string {
 	var parts []string
@@ -57,7 +58,7 @@ func listShares(shares []Share, quote func(string) string, figure func(Share) st
 }
 
 func percent(s Share) string  { return fmt.Sprintf("%.0f%%", 100*s.Share) }
-func hit(s Share) string      { return "(" + terminal.Count(s.Requests, "request") + ")" }
+func hit(s Share) string      { return "(" + words.Count(s.Requests, "request") + ")" }
 func asIs(text string) string { return text }
 
 func (r Report) notableLayers() (layers []Share) {
@@ -100,12 +101,12 @@ func (p *page) heading(style terminal.Style, title, rest string) {
 		p.row("", rest)
 		return
 	}
-	fmt.Fprintf(&p.out, "\n%s · %s\n", p.Paint(style, title), terminal.Clean(rest))
+	fmt.Fprintf(&p.out, "\n%s · %s\n", p.Paint(style, title), words.Clean(rest))
 }
 
 func (p *page) more(n int, what string) {
 	if n > onScreen {
-		fmt.Fprintf(&p.out, "\n%s\n", p.Paint(terminal.Dim, terminal.Fit(terminal.Count(n-onScreen, "more "+what)+": see --format markdown.", p.Width)))
+		fmt.Fprintf(&p.out, "\n%s\n", p.Paint(terminal.Dim, terminal.Fit(words.Count(n-onScreen, "more "+what)+": see --format markdown.", p.Width)))
 	}
 }
 
@@ -119,7 +120,7 @@ func (r Report) WriteText(w io.Writer, screen terminal.Screen) error {
 		p.cause(c)
 	}
 	for _, l := range r.LostLeases[:min(len(r.LostLeases), onScreen)] {
-		p.heading(terminal.Alarm, "lost lease "+l.Lease, l.Service+", "+terminal.Count(len(l.Losses), "time"))
+		p.heading(terminal.Alarm, "lost lease "+l.Lease, l.Service+", "+words.Count(len(l.Losses), "time"))
 		p.row("  When", l.Time.Format(time.DateTime))
 		p.field("  Why", l.Summary)
 		p.row("  Evidence", terminal.Tail(l.Source, p.Width-labelWidth))

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/zone"
+	"github.com/kubelag/kubelag/internal/model/zone"
 )
 
 // Conversion holds the options that converter.Settings explains.

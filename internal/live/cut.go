@@ -3,7 +3,7 @@ package live
 import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
 // maxBatchBytes is the default body limit of nginx, a common front to

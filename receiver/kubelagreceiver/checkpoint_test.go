@@ -20,8 +20,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata/metricdatatest"
 
 	"github.com/kubelag/kubelag/converter"
-	"github.com/kubelag/kubelag/internal/tracetest"
-	"github.com/kubelag/kubelag/internal/tree"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/model/tree"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadatatest"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.opentelemetry.io/collector/consumer/consumertest"
 
-	"github.com/kubelag/kubelag/internal/grow"
-	"github.com/kubelag/kubelag/internal/tracetest"
+	"github.com/kubelag/kubelag/internal/dev/grow"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
 )
 
 var soak = flag.Duration("soak", 4*time.Minute, "how long BenchmarkSoak runs")

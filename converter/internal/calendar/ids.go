@@ -5,8 +5,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 const maxSampledIDs = 1 << 14

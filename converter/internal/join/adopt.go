@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // adopt attaches the parts that have no audit id, by what they name and by

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Event is something that stalled or changed, as a trace of its own.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Facts is what a request was, from whichever of its parts says it best.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Request is what the logs hold of one request. With only Inner set, it is a

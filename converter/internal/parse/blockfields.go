@@ -3,8 +3,8 @@ package parse
 import (
 	"strings"
 
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // A request's fields hold text that the client chose, commas and colons

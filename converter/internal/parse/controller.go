@@ -10,7 +10,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
 // controllerLine has no fixed start: isControllerLine picks its lines.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
 // event makes a record that ends with the line, from alternating attribute names and values.

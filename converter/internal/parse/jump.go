@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Lengths are logged from the monotonic clock, and times of day from the wall

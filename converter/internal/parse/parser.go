@@ -7,9 +7,9 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/envelope"
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Entry is the text of one record.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
 // serverIdentity reads the start-up lines that only an apiserver writes.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
 func (b *Builder) addCall(c *join.Call, at place) {

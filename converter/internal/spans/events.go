@@ -5,7 +5,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
 // newRoot starts the span of a record that is a trace of its own.

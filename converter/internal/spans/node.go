@@ -8,9 +8,9 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/kubelag/kubelag/converter/internal/join"
-	"github.com/kubelag/kubelag/converter/internal/kube"
 	"github.com/kubelag/kubelag/converter/internal/record"
-	"github.com/kubelag/kubelag/internal/attr"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // node is a span of a request's tree, before the tree is laid out.

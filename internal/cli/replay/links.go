@@ -1,0 +1,63 @@
+package replay
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+// Links gathers the way to the traces in Jaeger, whose search looks only at the last hour unless told.
+type Links struct {
+	slowest     tree.Slowest[link]
+	service     string
+	first, last time.Time
+}
+
+type link struct{ label, traceID string }
+
+// Add notes traces that were delivered.
+func (l *Links) Add(traces ptrace.Traces) {
+	l.slowest.Limit = 5
+	for _, root := range tree.Roots(traces) {
+		l.slowest.Offer(root.Slowness(), func() link {
+			return link{fmt.Sprintf("%9s  %s", words.Duration(root.Duration()), terminal.Pad(root.Name(), 28)), root.TraceID().String()}
+		})
+		if l.service == "" || root.IsRequest() {
+			l.service = root.Service()
+		}
+		if l.first.IsZero() || root.Start().Before(l.first) {
+			l.first = root.Start()
+		}
+		if root.End().After(l.last) {
+			l.last = root.End()
+		}
+	}
+}
+
+// Text lists the slowest traces and a search over the whole time, at Jaeger's address.
+func (l *Links) Text(jaeger string) string {
+	if l.service == "" {
+		return ""
+	}
+	jaeger = strings.TrimSuffix(jaeger, "/")
+	var out strings.Builder
+	out.WriteString("The slowest:\n")
+	for _, link := range l.slowest.List() {
+		fmt.Fprintf(&out, "%s %s/trace/%s\n", link.label, jaeger, link.traceID)
+	}
+	search := url.Values{
+		"service": {l.service}, "lookback": {"custom"}, "limit": {"100"},
+		"start": {strconv.FormatInt(l.first.Add(-time.Minute).UnixMicro(), 10)},
+		"end":   {strconv.FormatInt(l.last.Add(time.Minute).UnixMicro(), 10)},
+	}
+	fmt.Fprintf(&out, "Search:\n  %s/search?%s\n", jaeger, search.Encode())
+	return out.String()
+}

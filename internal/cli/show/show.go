@@ -1,0 +1,75 @@
+package show
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+// Listing chooses what to draw.
+type Listing struct {
+	slowest tree.Slowest[*tree.Span]
+	loops   loops.Finder
+}
+
+// NewListing keeps the limit slowest traces, or all if limit is 0.
+func NewListing(limit int) *Listing {
+	return &Listing{slowest: tree.Slowest[*tree.Span]{Limit: limit}, loops: loops.Finder{KeepFew: true}}
+}
+
+// Add offers a trace.
+func (l *Listing) Add(root *tree.Span) {
+	if root.Text(attr.Event) != attr.ProcessStart && !l.loops.Add(root) {
+		l.slowest.Offer(root.Slowness(), root.Detach)
+	}
+}
+
+// Write draws the listing, and returns how many entries it left out. Stuck
+// controllers come first, and loops that came to rest after the slow traces.
+func (l *Listing) Write(w io.Writer, screen terminal.Screen) (omitted int, err error) {
+	for _, root := range l.loops.Few() {
+		l.slowest.Offer(root.Slowness(), func() *tree.Span { return root })
+	}
+	found := l.loops.Loops()
+	var first, last []string
+	for _, loop := range found {
+		// Loops that do not fail may not crowd out the slow traces.
+		if loop.State == loops.Failing || loop.State == loops.Repeating && len(first) < 3 {
+			first = append(first, drawLoop(screen, loop))
+		} else {
+			last = append(last, drawLoop(screen, loop))
+		}
+	}
+	for _, root := range l.slowest.List() {
+		first = append(first, drawTree(screen, root))
+	}
+	entries := slices.Concat(first, last)
+	if limit := l.slowest.Limit; limit > 0 {
+		entries = entries[:min(len(entries), limit)]
+	}
+	_, err = io.WriteString(w, strings.Join(entries, "\n"))
+	return l.slowest.Seen + len(found) - len(entries), err
+}
+
+// drawLoop draws all the reconciles of one object as one entry.
+func drawLoop(screen terminal.Screen, l loops.Loop) string {
+	d := &drawing{Screen: screen}
+	style, mark := terminal.Plain, ""
+	if l.State == loops.Failing {
+		style, mark = terminal.Red, "✗ "
+	}
+	d.line(terminal.Bold, joined(strings.TrimSpace("reconcile "+l.Controller+" "+l.Object), l.State, l.Service))
+	d.line(terminal.Plain, l.Summary())
+	if l.Repeats > 1 {
+		mark += words.Number(l.Repeats) + "× "
+	}
+	d.paragraph(style, mark+l.Message)
+	d.locate(l.End, "last trace "+l.TraceID, l.Source)
+	return d.out.String()
+}

@@ -1,0 +1,151 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
+)
+
+// Traces redacts in place.
+func (r *Redactor) Traces(traces ptrace.Traces) {
+	for _, rs := range traces.ResourceSpans().All() {
+		r.attributes(rs.Resource().Attributes())
+		service := text(rs.Resource().Attributes(), attr.ServiceName)
+		for _, scope := range rs.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				r.span(span, service)
+			}
+		}
+	}
+}
+
+func text(m pcommon.Map, key string) string {
+	if value, ok := m.Get(key); ok {
+		return value.Str()
+	}
+	return ""
+}
+
+func (r *Redactor) span(s ptrace.Span, service string) {
+	attributes := s.Attributes()
+	if file, ok := attributes.Get(attr.File); ok {
+		if text(attributes, attr.TimedBy) == "audit" {
+			service = "audit"
+		}
+		file.SetStr(r.File(file.Str(), service))
+	}
+	s.SetName(r.spanName(s))
+	r.attributes(attributes)
+	s.Status().SetMessage(r.Text(s.Status().Message()))
+	for _, e := range s.Events().All() {
+		e.SetName(r.Text(e.Name()))
+		r.attributes(e.Attributes())
+	}
+}
+
+func (r *Redactor) spanName(s ptrace.Span) string {
+	name, attributes := s.Name(), s.Attributes()
+	if controller := text(attributes, attr.Controller); controller != "" {
+		return "reconcile " + r.controller(controller)
+	}
+	verb, what, found := strings.Cut(name, " ")
+	switch {
+	case !found || verb != text(attributes, attr.Verb):
+		return r.stepName(name)
+	case strings.HasPrefix(what, "/"):
+		return r.Verb(verb) + " " + r.Path(what)
+	}
+	resource, subresource, _ := strings.Cut(what, "/")
+	return strings.TrimSuffix(r.Verb(verb)+" "+r.Resource(resource)+"/"+r.Subresource(subresource), "/")
+}
+
+// stepName keeps the names that the source of Kubernetes and etcd gives to traces and steps.
+func (r *Redactor) stepName(name string) string {
+	if spanNames[name] || verbs[name] {
+		return name
+	}
+	return r.Text(name)
+}
+
+// controller keeps the name of a controller of a built-in kind.
+func (r *Redactor) controller(name string) string { return r.unless(kube.IsBuiltInKind(name), name) }
+
+func (r *Redactor) attributes(m pcommon.Map) {
+	m.RemoveIf(func(key string, _ pcommon.Value) bool { return !isKnownKey(key) })
+	for key, value := range m.All() {
+		if value.Type() == pcommon.ValueTypeStr {
+			value.SetStr(r.value(key, value.Str()))
+		}
+	}
+}
+
+// isKnownKey is false where the key itself is text from a log, and for the one attribute that holds a list.
+func isKnownKey(key string) bool {
+	if field, ok := strings.CutPrefix(key, attr.FieldPrefix); ok {
+		return fieldKeys[field]
+	}
+	if latency, ok := strings.CutPrefix(key, attr.LatencyPrefix); ok {
+		return spanNames[latency]
+	}
+	return key != attr.Accept
+}
+
+var (
+	number = regexp.MustCompile(`^\d+$`)
+	// memberID is a hash that etcd prints without its leading zeros.
+	memberID = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
+)
+
+func (r *Redactor) value(key, value string) string {
+	switch key {
+	case attr.Layer, attr.Estimated, attr.Assumed, attr.ErrorType, attr.TimedBy, attr.DBSystem, attr.JoinEvidence, attr.Event, attr.Outcome:
+		return value // kubelag's own words
+	case attr.File:
+		return value // span has done it
+	case attr.AuditID, attr.ReconcileID:
+		_, uuid := kube.ParseUUID(value)
+		_, traceparent := kube.ParseTraceparent(value)
+		return r.unless(uuid || traceparent, value)
+	case attr.BlockID, attr.EtcdTraceID, attr.Term, attr.FieldPrefix + "limit", attr.FieldPrefix + "count", attr.FieldPrefix + "len",
+		attr.FieldPrefix + "size", attr.FieldPrefix + "object-count":
+		return r.unless(number.MatchString(value), value)
+	case attr.Leader, attr.FormerLeader, attr.Member:
+		return r.unless(memberID.MatchString(value), value)
+	case attr.ServiceVersion:
+		return releaseNumber.FindString(value)
+	case attr.ProtocolVersion:
+		return r.unless(value == "2" || value == "1.1" || value == "1", value)
+	case attr.Verb, attr.Method, attr.FieldPrefix + "operation", attr.FieldPrefix + "method":
+		return r.Verb(value)
+	case attr.DBOperation, attr.BlockName, attr.Severity, attr.RPCMethod:
+		return r.stepName(value)
+	case attr.ServiceName, attr.Container, attr.UserAgent:
+		return r.Program(value)
+	case attr.User, attr.ImpersonatedUser:
+		return r.User(value)
+	case attr.Group, attr.FieldPrefix + "group":
+		return r.Group(value)
+	case attr.Resource, attr.FieldPrefix + "resource", attr.FieldPrefix + "custom-resource-definition":
+		return r.Resource(value)
+	case attr.Subresource:
+		return r.Subresource(value)
+	case attr.FieldPrefix + "type":
+		return r.goTypeOrResource(value)
+	case attr.Controller, attr.ReconcileKind:
+		return r.controller(value)
+	case attr.Path, attr.FieldPrefix + "url":
+		return r.Path(value)
+	case attr.Key, attr.RangeEnd, attr.FieldPrefix + "key":
+		return r.Key(value)
+	case attr.Lease:
+		return r.Names(value)
+	case attr.Message, attr.DBQuery, attr.Query, attr.FieldPrefix + "err", attr.FieldPrefix + "error":
+		return r.Text(value)
+	}
+	return r.Name(value)
+}

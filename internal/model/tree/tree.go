@@ -1,0 +1,165 @@
+// Package tree reads the converter's traces back as trees, for everything that
+// shows or explains them.
+package tree
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/kubelag/kubelag/internal/model/attr"
+)
+
+// Span is a span with its resource and its children, which are in time order.
+type Span struct {
+	ptrace.Span
+	Resource pcommon.Resource
+	Children []*Span
+}
+
+// Roots returns the trees of a batch, in time order.
+func Roots(traces ptrace.Traces) (roots []*Span) {
+	type key struct {
+		trace pcommon.TraceID
+		span  pcommon.SpanID
+	}
+	all := make([]Span, 0, traces.SpanCount())
+	byID := make(map[key]*Span, cap(all))
+	for _, rs := range traces.ResourceSpans().All() {
+		for _, scope := range rs.ScopeSpans().All() {
+			for _, s := range scope.Spans().All() {
+				all = append(all, Span{Span: s, Resource: rs.Resource()})
+				byID[key{s.TraceID(), s.SpanID()}] = &all[len(all)-1]
+			}
+		}
+	}
+	for i := range all {
+		s, siblings := &all[i], &roots
+		if parent := byID[key{s.TraceID(), s.ParentSpanID()}]; parent != nil {
+			siblings = &parent.Children
+		}
+		*siblings = append(*siblings, s)
+	}
+	byStart := func(a, b *Span) int { return cmp.Compare(a.StartTimestamp(), b.StartTimestamp()) }
+	for i := range all {
+		slices.SortStableFunc(all[i].Children, byStart)
+	}
+	slices.SortStableFunc(roots, byStart)
+	return roots
+}
+
+// Walk visits s and its descendants, parents first.
+func (s *Span) Walk(visit func(*Span)) {
+	visit(s)
+	for _, child := range s.Children {
+		child.Walk(visit)
+	}
+}
+
+// Start is in UTC.
+func (s *Span) Start() time.Time { return s.StartTimestamp().AsTime() }
+
+// End is in UTC.
+func (s *Span) End() time.Time { return s.EndTimestamp().AsTime() }
+
+// Duration is the span's length.
+func (s *Span) Duration() time.Duration { return time.Duration(s.EndTimestamp() - s.StartTimestamp()) }
+
+// Slowness ranks traces. A stream is long by design, so only what it waited for
+// counts, unless it has no caller, child or error: then it was kept for being long.
+func (s *Span) Slowness() (d time.Duration) {
+	if !s.Has(attr.Streaming) || len(s.Children) == 0 && !s.Failed() && s.ParentSpanID().IsEmpty() {
+		return s.Duration()
+	}
+	for _, child := range s.Children {
+		d = max(d, child.Duration())
+	}
+	return d
+}
+
+// Failed reports whether the span has the error status.
+func (s *Span) Failed() bool { return s.Status().Code() == ptrace.StatusCodeError }
+
+// IsRequest reports whether s is a request to an apiserver.
+func (s *Span) IsRequest() bool { return s.Kind() == ptrace.SpanKindServer && !s.IsCall() }
+
+// IsCall reports whether s is a call to etcd.
+func (s *Span) IsCall() bool { return s.Has(attr.DBOperation) }
+
+// Has reports whether an attribute is set.
+func (s *Span) Has(key string) bool {
+	_, ok := s.Attributes().Get(key)
+	return ok
+}
+
+// Text returns an attribute as text, or "".
+func (s *Span) Text(key string) string { return text(s.Attributes(), key) }
+
+// Number returns a numeric attribute, or 0.
+func (s *Span) Number(key string) float64 {
+	v, ok := s.Attributes().Get(key)
+	if !ok {
+		return 0
+	}
+	return v.Double() + float64(v.Int())
+}
+
+func text(m pcommon.Map, key string) string {
+	if v, ok := m.Get(key); ok {
+		return v.AsString()
+	}
+	return ""
+}
+
+// Service is the name of the program that logged the span.
+func (s *Span) Service() string { return s.ResourceText(attr.ServiceName) }
+
+// Instance says which copy of the program logged it: by name, or else by its file.
+func (s *Span) Instance() string {
+	return cmp.Or(s.ResourceText(attr.ServiceInstance), s.Text(attr.File))
+}
+
+// Source is the file and line of the span, or "" if it has no line of its own.
+func (s *Span) Source() string {
+	if !s.Has(attr.File) {
+		return ""
+	}
+	return s.Text(attr.File) + ":" + strconv.Itoa(int(s.Number(attr.Line)))
+}
+
+// Object names what a span is about: an object, a key or a webhook.
+func (s *Span) Object() string {
+	join := func(namespace, name string) string { return strings.Trim(s.Text(namespace)+"/"+s.Text(name), "/") }
+	return cmp.Or(join(attr.ObjectNamespace, attr.ObjectName), join(attr.ReconcileNamespace, attr.ReconcileName),
+		s.Text(attr.Key), s.Text(attr.Webhook), s.Text(attr.Lease), s.Text(attr.FieldPrefix+"key"), s.Text(attr.FieldPrefix+"type"))
+}
+
+// Client names who sent a request: the program, and the user if that is known.
+func (s *Span) Client() string {
+	program, _, _ := strings.Cut(s.Text(attr.UserAgent), " ")
+	program, _, _ = strings.Cut(program, "/")
+	user := s.Text(attr.User)
+	if program == "" || user == "" || user == program {
+		return cmp.Or(user, program, s.Text(attr.ClientAddress))
+	}
+	return program + " as " + user
+}
+
+// Detach copies the tree, so that keeping it does not keep its whole batch in memory.
+func (s *Span) Detach() *Span {
+	detached := &Span{Span: ptrace.NewSpan(), Resource: pcommon.NewResource()}
+	s.CopyTo(detached.Span)
+	s.Resource.CopyTo(detached.Resource)
+	for _, child := range s.Children {
+		detached.Children = append(detached.Children, child.Detach())
+	}
+	return detached
+}
+
+// ResourceText returns an attribute of the span's resource, or "".
+func (s *Span) ResourceText(key string) string { return text(s.Resource.Attributes(), key) }
