@@ -13,6 +13,7 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 	"github.com/kubelag/kubelag/internal/model/kube"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // survey notes which kinds of log there are, and when, to say what is missing.
@@ -24,11 +25,13 @@ type survey struct {
 	longCalls int64
 	// The first long ones of each side, to find a zone that lines them up.
 	callSample, requestSample []timing
-	handlers, sql, traced     bool
-	apiserver                 bool
-	minor                     int
-	doubt, requestDoubt       record.Doubt
-	dropped                   dropped
+	sql, traced               bool
+	apiserver, etcd           bool
+	// requestBlocks counts the blocks that only an apiserver writes.
+	requestBlocks       int64
+	minor               int
+	doubt, requestDoubt record.Doubt
+	dropped             dropped
 	// clusters holds a file for each id that etcd gave its cluster.
 	clusters map[string]string
 }
@@ -40,7 +43,7 @@ type timing struct {
 
 func sample(list []timing, r *record.Record) []timing {
 	const most = 1000
-	if len(list) == most || r.Length < defaultThreshold {
+	if len(list) == most || r.Length < kube.SlowRequest {
 		return list
 	}
 	return append(list, timing{r.End(), r.Length})
@@ -52,12 +55,13 @@ func (s *survey) note(r *record.Record) {
 	case r.Call != nil:
 		s.calls, s.callSample = s.calls.With(r.End()), sample(s.callSample, r)
 		s.sql, s.traced = s.sql || r.Call.From == record.SQLLine, s.traced || r.Call.From == record.TraceLine
-		if r.Length >= defaultThreshold {
+		if r.Length >= kube.SlowRequest {
 			s.longCalls++
 		}
 		return
 	case r.Identity != nil:
 		s.apiserver = s.apiserver || r.Identity.Program == record.APIServer
+		s.etcd = s.etcd || r.Identity.Program == record.Etcd
 		s.minor = cmp.Or(kube.Minor(r.Identity.Version), s.minor)
 		s.noteCluster(r.Identity.ClusterID, r.Origin.File)
 		return
@@ -68,7 +72,8 @@ func (s *survey) note(r *record.Record) {
 		if s.blocks = s.blocks.With(r.End()); kube.RoleOf(r.Block.Name) == kube.Foreign {
 			return
 		}
-		s.handlers, s.apiserver = true, true
+		s.apiserver = true
+		s.requestBlocks++
 	case r.Request == nil:
 		return
 	case r.Request.Audited:
@@ -96,7 +101,7 @@ func (s *survey) warn(c *calendar.Calendar, redacted bool) (warnings []string) {
 	if len(s.clusters) > 1 {
 		var places []string
 		for _, id := range slices.Sorted(maps.Keys(s.clusters)) {
-			places = append(places, id+" in "+s.clusters[id])
+			places = append(places, words.Code(id+" in "+s.clusters[id]))
 		}
 		where := " (" + strings.Join(places, ", ") + ")"
 		if redacted {
@@ -114,22 +119,19 @@ func zoneName(zone time.Duration) string {
 	return time.Unix(0, 0).In(time.FixedZone("", int(zone.Seconds()))).Format("-07:00")
 }
 
-// quietSince is the first version that prints Trace blocks only from -v=2.
-const quietSince = 31
-
 // advise names the likely cause of a result that is empty or unjoined, and the fix.
 func (s *survey) advise(r Report) (advice []string) {
 	say := func(format string, args ...any) { advice = append(advice, fmt.Sprintf(format, args...)) }
 	sawRequests := s.requests.Count > 0 || r.Unremarkable > 0
 	const restore = "prints Trace blocks only from -v=2 (--vmodule=trace=2 is enough)"
 	switch {
-	case s.handlers, s.http.Count > 0: // HTTP lines take -v=3, at which blocks are printed too
-	case s.apiserver && s.minor >= quietSince && sawRequests:
+	case s.requestBlocks > 0, s.http.Count > 0: // HTTP lines take -v=3, at which blocks are printed too
+	case s.apiserver && s.minor >= kube.QuietSince && sawRequests:
 		say("This apiserver is 1.%d and %s; they would add the steps of each request.", s.minor, restore)
-	case s.apiserver && s.minor >= quietSince:
+	case s.apiserver && s.minor >= kube.QuietSince:
 		say("This apiserver is 1.%d and %s; or add its audit log.", s.minor, restore)
 	case s.apiserver && s.minor == 0 && !sawRequests:
-		say("The apiserver's log has no Trace block. From 1.%d it %s; or add its audit log.", quietSince, restore)
+		say("The apiserver's log has no Trace block. From 1.%d it %s; or add its audit log.", kube.QuietSince, restore)
 	case s.apiserver && !sawRequests:
 		say("The apiserver's log has no Trace block, so no request in it took 500 ms. Its audit log would show quicker ones.")
 	case s.calls.Count > 0 && !sawRequests:
@@ -152,16 +154,20 @@ func (s *survey) advise(r Report) (advice []string) {
 	switch {
 	case r.Traces > 0:
 	case r.Filtered > 0:
-		hasUsers := s.audit.Count > 0
-		say("The filters dropped all %d traces. %s", r.Filtered, s.dropped.explain(hasUsers, hasUsers || s.http.Count > 0))
+		advice = append(advice, s.filteredOut(r))
 	case r.Unremarkable > 0:
-		say("Nothing was slow: every request was quick, or a watch. --threshold lowers the bar.")
+		say("Every request in these logs was quick, or a watch. --threshold lowers the bar.")
 	case r.Lines == 0:
 		say("The input is empty.")
 	case len(advice) == 0:
-		say("No Trace block, audit event, slow etcd call or reconcile was found. Either nothing was slow, or these are other programs' logs.")
+		say("No Trace block, audit event, slow etcd call or reconcile was found. These may be other programs' logs.")
 	}
 	return advice
+}
+
+func (s *survey) filteredOut(r Report) string {
+	hasUsers := s.audit.Count > 0
+	return fmt.Sprintf("The filters dropped all %d traces. %s", r.Filtered, s.dropped.explain(hasUsers, hasUsers || s.http.Count > 0))
 }
 
 func (s *survey) whyUnjoined() string {

@@ -162,7 +162,7 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 		return err
 	}
 	for r, err := range b.sorted.Sorted() {
-		if err != nil {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		b.engine.add(r, r.Due())
@@ -177,6 +177,7 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 	for _, traces := range b.engine.takeAll() {
 		results <- traces
 	}
+	b.cover()
 	return ctx.Err()
 }
 

@@ -83,7 +83,7 @@ func TestNeverASilentNothing(t *testing.T) {
 	for want, files := range map[string][]string{
 		"The input is empty":                             {""},
 		"other programs' logs":                           {"hello\n"},
-		"Nothing was slow":                               {audit(idA, "get", podPath, 200, 0, 5)},
+		"was quick, or a watch":                          {audit(idA, "get", podPath, 200, 0, 5)},
 		"is 1.34 and prints Trace blocks only from -v=2": {started, call},
 		"Add the kube-apiserver log":                     {call},
 		"Add the logs of etcd's members":                 {request},

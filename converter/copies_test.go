@@ -85,6 +85,6 @@ func TestTwoClustersAreNamed(t *testing.T) {
 	member := func(cluster string) string {
 		return etcdLine(0, "restarting local member", `,"cluster-id":"`+cluster+`","local-member-id":"a`+cluster+`"`)
 	}
-	assert.Contains(t, scene(t, none, member("c1"), member("c2")).Advice[0], "more than one cluster: etcd's cluster ids differ (c1 in file0.log, c2 in file1.log)")
+	assert.Contains(t, scene(t, none, member("c1"), member("c2")).Advice[0], "more than one cluster: etcd's cluster ids differ (`c1 in file0.log`, `c2 in file1.log`)")
 	assert.NotContains(t, strings.Join(scene(t, none, member("c1"), member("c1")).Advice, "\n"), "more than one")
 }

@@ -24,6 +24,7 @@ type engine struct {
 	joiner   *join.Joiner
 	builder  *spans.Builder
 	redactor *redact.Redactor
+	tap      *tapper
 	ready    []ptrace.Traces
 
 	// tied holds the records that are due at tiedAt.
@@ -39,7 +40,10 @@ type engine struct {
 func newEngine(s Settings, maxBytes int, state join.State) *engine {
 	e := &engine{settings: s, redactor: redact.New(s.RedactKey)}
 	e.builder = spans.NewBuilder(spans.Settings{Cluster: s.Cluster, Resource: s.Resource, LinkCallers: s.LinkCallers, Sources: s.Sources})
-	e.joiner = join.New(join.Settings{Window: cmp.Or(s.Window, defaultWindow), MaxBytes: maxBytes, Sends: e.sends}, state, &e.tally, e.finish)
+	e.tap = newTapper(s, e.builder.Settings, e.redactor)
+	e.joiner = join.New(join.Settings{
+		Window: cmp.Or(s.Window, defaultWindow), MaxBytes: maxBytes, Sends: e.sends, Remark: e.tap.remark, Reached: e.tap.reached,
+	}, state, &e.tally, e.finish)
 	return e
 }
 
@@ -78,6 +82,7 @@ func (e *engine) finish(t join.Tree) {
 		e.report.Unremarkable++
 		return
 	case !e.sends(t):
+		e.tap.tree(t, true)
 		e.report.Filtered++
 		e.survey.dropped.note(t, filter.test(t, e.builder.TraceID(t)))
 		return
@@ -87,7 +92,13 @@ func (e *engine) finish(t join.Tree) {
 		e.report.Reconciles++
 	}
 	e.report.Traces++
-	if e.builder.Add(t); e.builder.Len() >= batchSpans {
+	spans := e.tap.tree(t, false)
+	if e.tap.Only {
+		e.report.Spans += int64(spans)
+		return
+	}
+	e.builder.Add(t)
+	if e.builder.Len() >= batchSpans {
 		e.closeBatch()
 	}
 }

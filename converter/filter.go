@@ -74,9 +74,17 @@ type passed [conditions]bool
 
 func (p passed) all() bool { return !slices.Contains(p[:], false) }
 
-func (f *Filter) isEmpty() bool {
+func (f *Filter) isEmpty() bool { return !f.choosesWork() && f.Since.IsZero() && f.Until.IsZero() }
+
+// choosesWork reports whether the filter asks for more than a time.
+func (f *Filter) choosesWork() bool {
 	lists := len(f.Verbs) + len(f.Resources) + len(f.Namespaces) + len(f.Users) + len(f.UserAgents) + len(f.Statuses) + len(f.AuditIDs)
-	return lists == 0 && f.MinDuration == 0 && f.Since.IsZero() && f.Until.IsZero()
+	return lists > 0 || f.MinDuration > 0
+}
+
+// keepsFactAt treats a fact as a tree with no length that is no request.
+func (f *Filter) keepsFactAt(t time.Time) bool {
+	return !f.choosesWork() && !t.Before(f.Since) && (f.Until.IsZero() || !t.After(f.Until))
 }
 
 func (f *Filter) test(t join.Tree, trace pcommon.TraceID) (p passed) {

@@ -1,7 +1,6 @@
 package converter_test
 
 import (
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -20,8 +19,6 @@ import (
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
-var updateFormats = flag.Bool("update", false, "rewrite testdata/formats/*.want")
-
 // Each testdata/formats/NAME.log gives the trees in NAME.want.
 func TestFormats(t *testing.T) {
 	paths, err := filepath.Glob("testdata/formats/*.log")
@@ -32,7 +29,7 @@ func TestFormats(t *testing.T) {
 			text, err := os.ReadFile(path)
 			require.NoError(t, err)
 			got, wantPath := describeResult(tracetest.Run(t, converter.Settings{}, tracetest.Log{Path: "log", Text: string(text)})), strings.TrimSuffix(path, ".log")+".want"
-			if *updateFormats {
+			if *tracetest.Update {
 				require.NoError(t, os.WriteFile(wantPath, []byte(got), 0o644))
 			}
 			want, err := os.ReadFile(wantPath)

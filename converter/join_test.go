@@ -125,7 +125,7 @@ func TestNestsTheBlocksOfOldVersions(t *testing.T) {
 func TestEachMemberIsItsOwnResource(t *testing.T) {
 	members := map[string]bool{}
 	for _, call := range tracetest.Find(tracetest.Convert(t, converter.Settings{}, tracetest.Capture(t, "leader-change")...), (*tree.Span).IsCall) {
-		members[call.Instance()] = true
+		members[call.ResourceText(attr.ServiceInstance)] = true
 	}
 	assert.Equal(t, map[string]bool{"etcd-0": true, "etcd-1": true, "etcd-2": true}, members)
 }

@@ -1,8 +1,6 @@
 package converter_test
 
 import (
-	"math/rand/v2"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,40 +13,14 @@ import (
 	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
-var word = regexp.MustCompile(`[A-Za-z]{2,}`)
-
-// Each round plants a marker in another tenth of the words, so that over the
-// rounds every word has had one, and most lines stay whole enough to be read.
 func TestAMarkerInAnyFieldOfAnyFormatIsRedacted(t *testing.T) {
-	const marker, parts = "zqacme", 10
-	plantings := []func(string) string{
-		func(string) string { return marker },
-		func(w string) string { return w + marker },
-		func(w string) string { return marker + "." + w },
-		func(w string) string { return w + "/" + marker },
-	}
-	random := rand.New(rand.NewPCG(1, 2))
 	logs := slices.Concat(tracetest.Files(t, "testdata/formats/*.log"), tracetest.Files(t, "testdata/ids/*.log"), tracetest.Files(t, "testdata/forms/*.log"))
 	reached := 0
 	for _, log := range logs {
-		for _, plant := range plantings {
-			turns := random.Perm(len(word.FindAllString(log.Text, -1)))
-			for part := range parts {
-				n := 0
-				text := word.ReplaceAllStringFunc(log.Text, func(w string) string {
-					n++
-					if turns[n-1]%parts == part {
-						return plant(w)
-					}
-					return w
-				})
-				planted := tracetest.Log{Path: marker + ".log", Text: text}
-				redacted := marshal(t, tracetest.Run(t, converter.Settings{Redact: true, Sources: true}, planted).Batches)
-				if at := strings.Index(strings.ToLower(redacted), marker); at >= 0 {
-					t.Fatalf("%s leaks: %s", log.Path, redacted[max(at-120, 0):min(at+40, len(redacted))])
-				}
-				reached += strings.Count(redacted, "x-")
-			}
+		for marked := range tracetest.Marked(log) {
+			redacted := marshal(t, tracetest.Run(t, converter.Settings{Redact: true, Sources: true}, marked...).Batches)
+			tracetest.RequireNoMarker(t, redacted)
+			reached += strings.Count(redacted, "x-")
 		}
 	}
 	assert.Greater(t, reached, 10_000, "the planted logs no longer give spans")

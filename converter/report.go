@@ -16,7 +16,8 @@ type Report struct {
 
 	// Joinable counts the etcd calls that a request can have made. Of those,
 	// Joined are in a request's tree, and Ambiguous fit several about equally.
-	Joinable, Joined, Ambiguous int64
+	// Unmatched fit none at all, mostly since their requests are in no log.
+	Joinable, Joined, Ambiguous, Unmatched int64
 	// ClockOffset is the largest correction between two logs' clocks.
 	ClockOffset time.Duration
 
@@ -48,6 +49,7 @@ func (e *engine) makeReport(reading *tally.Tally) Report {
 	r.Lines, r.Bytes, r.Unremarkable = t.Lines, t.Bytes, r.Unremarkable+t.Fast
 	r.Blocks, r.AuditEvents, r.HTTPLines = e.survey.blocks.Count, e.survey.audit.Count, e.survey.http.Count
 	r.EtcdCalls, r.Joinable, r.Joined, r.Ambiguous, r.Late, r.Evicted = c.Calls, c.Joinable, c.Joined, c.Ambiguous, c.Late, c.Evicted
+	r.Unmatched = c.Unmatched
 	r.ClockOffset = e.joiner.Offset()
 	for _, s := range t.Skips {
 		r.Skipped = append(r.Skipped, Skipped{Reason: string(s.Reason), Cause: s.Cause, Count: s.Count, Path: s.File, Line: s.Line})

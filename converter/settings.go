@@ -7,11 +7,12 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/parse"
+	"github.com/kubelag/kubelag/internal/model/kube"
+	"github.com/kubelag/kubelag/internal/model/tap"
 )
 
 const (
-	defaultThreshold = 500 * time.Millisecond
-	defaultWindow    = time.Minute
+	defaultWindow = time.Minute
 	// shortestCall is the least that etcd logs, so a quicker request owns no call.
 	shortestCall = 100 * time.Millisecond
 )
@@ -48,6 +49,9 @@ type Settings struct {
 	// secret RedactKey, a guess at a name can be checked against its pseudonym.
 	Redact    bool
 	RedactKey string
+
+	// Tap is for kubelag's own commands and components. Other programs leave it nil.
+	Tap *tap.Tap
 }
 
 // Validate reports the settings that make no sense.
@@ -62,11 +66,15 @@ func (s Settings) Validate() error {
 	return errors.Join(append(errs, s.Filter.validate())...)
 }
 
-func (s Settings) threshold() time.Duration { return cmp.Or(s.Threshold, defaultThreshold) }
+func (s Settings) threshold() time.Duration { return cmp.Or(s.Threshold, kube.SlowRequest) }
 
 func (s Settings) keep() parse.Keep {
 	// A request lasts a little longer than its call.
-	return parse.Keep{SlowerThan: min(s.threshold(), shortestCall), AuditIDs: s.Filter.idSpellings()}
+	keep := parse.Keep{SlowerThan: min(s.threshold(), shortestCall), AuditIDs: s.Filter.idSpellings()}
+	if s.Tap != nil {
+		keep.Facts, keep.Quotes = s.Tap.Fact != nil, s.Tap.Trace != nil
+	}
+	return keep
 }
 
 func (s Settings) overrides() calendar.Overrides {

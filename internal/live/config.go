@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/zone"
 )
 
@@ -43,7 +44,7 @@ type Filter struct {
 
 // DefaultConversion returns the defaults that the READMEs list.
 func DefaultConversion() Conversion {
-	return Conversion{Threshold: 500 * time.Millisecond, Window: time.Minute, MaxHeldMiB: 28}
+	return Conversion{Threshold: kube.SlowRequest, Window: time.Minute, MaxHeldMiB: 28}
 }
 
 // MaxHeldBytes is MaxHeldMiB in bytes.

@@ -57,6 +57,14 @@ func (p Period) nearestYear(t record.Time) record.Time {
 	return late
 }
 
+// clockOf names the clock that timed a record. A journal has one for all the programs in it.
+func clockOf(r *record.Record) string {
+	if r.Doubt&record.JournalTime != 0 {
+		return "journal|" + r.Origin.File
+	}
+	return r.Origin.Stream
+}
+
 func (c *Calendar) stream(name string) *Evidence {
 	e := c.Streams[name]
 	if e == nil {
@@ -73,13 +81,13 @@ func (c *Calendar) stream(name string) *Evidence {
 func (c *Calendar) Learn(r *record.Record, shown Shown) {
 	c.ids.add(r, shown)
 	if shown.Title != 0 {
-		e := c.stream(r.Origin.Stream)
+		e := c.stream(clockOf(r))
 		e.Title = max(e.Title, shown.Title)
 	}
 	if r.Doubt&record.NoYear != 0 {
 		return
 	}
-	e := c.stream(r.Origin.Stream)
+	e := c.stream(clockOf(r))
 	e.Dated, c.Dated = e.Dated.With(r.End()), c.Dated.With(r.End())
 	switch {
 	case !shown.HasZone:
@@ -151,7 +159,7 @@ func (c *Calendar) IsSound() bool {
 
 // Resolve completes a floating time, and marks what it had to assume.
 func (c *Calendar) Resolve(r *record.Record, now record.Time) {
-	e := cmp.Or(c.Streams[r.Origin.Stream], &Evidence{})
+	e := cmp.Or(c.Streams[clockOf(r)], c.Streams[r.Origin.Stream], &Evidence{})
 	if r.Doubt&record.NoYear != 0 {
 		end, sure := c.year(e, r.End(), now)
 		moveEnd(r, end, record.NoYear)

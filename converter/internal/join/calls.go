@@ -16,6 +16,8 @@ type Call struct {
 	Due            second `json:"due,omitempty"`
 	// Voted means that the call has had its say on the offset between the clocks.
 	Voted bool `json:"voted,omitempty"`
+	// Fitted means that some request has fitted the call, however badly.
+	Fitted bool `json:"fitted,omitempty"`
 	// Candidates are requests that may have made the call and have been sent without it.
 	Candidates []Candidate `json:"candidates,omitempty"`
 
@@ -98,7 +100,7 @@ func (j *Joiner) completeCall(c *Call) {
 	if j.Counts.Calls++; c.canJoin() {
 		j.Counts.Joinable++
 		c.Due = c.Admitted + j.window
-	} else if c.Call.Operation == attr.ReadLoop && j.sends(Tree{Call: &Call{Record: c.Record, Offset: j.offsetOf(c.Record)}}) {
+	} else if c.Call.Operation == attr.ReadLoop && j.settings.Sends(Tree{Call: &Call{Record: c.Record, Offset: j.offsetOf(c.Record)}}) {
 		j.Stalls.addLoop(c.Record, j.Now)
 	}
 	j.Calls = append(j.Calls, c)
@@ -220,6 +222,8 @@ func (j *Joiner) finishCalls() {
 	for _, c := range takeDue(&j.Calls, func(c *Call) bool { return c.Due <= j.Now }) {
 		if c.Candidates = likely(c.Candidates); len(c.Candidates) > 0 {
 			j.Counts.Ambiguous++
+		} else if c.canJoin() && !c.Fitted {
+			j.Counts.Unmatched++
 		}
 		c.Offset, c.WaitedFor = j.offsetOf(c.Record), j.Stalls.during(c)
 		j.finish(Tree{Call: c}, c.Record)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // clock is what is known of how one etcd log relates to one apiserver's: that
@@ -55,8 +56,6 @@ const (
 	quorum = 3
 	// agreement is how far apart votes, or a vote's two bounds, may be.
 	agreement = 25 * time.Millisecond
-	// surelyLogged is a call so long that its request has a block or an audit event.
-	surelyLogged = 500 * time.Millisecond
 )
 
 func (j *Joiner) clockOf(requests, calls string) *clock {
@@ -87,7 +86,7 @@ func (j *Joiner) collectVotes(indexes []*waitIndex) {
 				c.Voted = true
 			}
 		}
-		if c.Voted = c.Voted || j.Now >= c.Admitted+settle; c.Length >= surelyLogged && !isHousekeeping(c.Call.Key) {
+		if c.Voted = c.Voted || j.Now >= c.Admitted+settle; c.Length >= kube.SlowRequest && !isHousekeeping(c.Call.Key) {
 			for _, x := range indexes {
 				j.clockOf(x.stream, c.Origin.Stream).count(x.holds(c), c.Voted)
 			}

@@ -118,7 +118,7 @@ func (s *stalls) addLoop(r *record.Record, now second) { addStall(&s.Loops, r, n
 func (j *Joiner) addStall(r *record.Record) {
 	switch r.Event.Kind {
 	case attr.SlowSync, attr.LeaderChange, attr.LateHeartbeat, attr.Compaction, attr.Defragment:
-		if j.sends(Tree{Event: &Event{Record: r, Offset: j.offsetOf(r)}}) {
+		if j.settings.Sends(Tree{Event: &Event{Record: r, Offset: j.offsetOf(r)}}) {
 			addStall(&j.Stalls.Events, r, j.Now)
 		}
 	}

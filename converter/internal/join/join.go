@@ -41,6 +41,10 @@ type Settings struct {
 	MaxBytes int
 	// Sends reports whether the caller's filter keeps a tree. No link names one that it drops.
 	Sends func(Tree) bool
+	// Remark gets each line that makes no span, with how far its clock was ahead.
+	Remark func(r *record.Record, offset time.Duration)
+	// Reached is told each second that the join has finished.
+	Reached func(record.Time)
 }
 
 // Tree is one finished trace. Exactly one field is set.
@@ -67,7 +71,9 @@ func (t Tree) Times() (start, end record.Time) {
 // Counts says how the join went.
 type Counts struct {
 	Calls, Joinable, Joined, Ambiguous int64
-	Late, Evicted                      int64
+	// Unmatched counts the joinable calls that no request in the logs fits at all.
+	Unmatched     int64
+	Late, Evicted int64
 }
 
 // State is everything that the join holds.
@@ -92,9 +98,8 @@ type Joiner struct {
 	State
 	Counts   Counts
 	window   second
-	maxBytes int
+	settings Settings
 	tally    *tally.Tally
-	sends    func(Tree) bool
 	emit     func(Tree)
 
 	held     int
@@ -110,8 +115,8 @@ type finished struct {
 
 // New returns a Joiner that goes on from state.
 func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
-	j := &Joiner{State: state, window: max(second(s.Window/time.Second), settle), maxBytes: s.MaxBytes,
-		tally: t, sends: s.Sends, emit: emit, byID: map[string][]*Request{}}
+	j := &Joiner{State: state, window: max(second(s.Window/time.Second), settle), settings: s,
+		tally: t, emit: emit, byID: map[string][]*Request{}}
 	for _, q := range j.Requests {
 		j.index(q)
 	}
@@ -135,8 +140,12 @@ func (j *Joiner) Add(r *record.Record) {
 	if secondOf(r.Due()) <= j.Now-settle {
 		j.Counts.Late++
 	}
-	j.held += r.Size
 	r.Process = j.Processes[r.Origin.Stream]
+	if r.Remark != nil {
+		j.settings.Remark(r, j.offsetOf(r))
+		return
+	}
+	j.held += r.Size
 	switch {
 	case r.Call != nil:
 		j.Lines = append(j.Lines, &Call{Record: r, Admitted: j.Now})
@@ -152,20 +161,21 @@ func (j *Joiner) Add(r *record.Record) {
 	if len(j.finished) > 0 {
 		j.deliver()
 	}
-	if j.held > j.maxBytes {
-		j.Shrink(j.maxBytes * 3 / 4)
+	if j.held > j.settings.MaxBytes {
+		j.Shrink(j.settings.MaxBytes * 3 / 4)
 	}
 }
 
 func (j *Joiner) isDuplicate(r *record.Record) bool {
 	id, file := r.Fingerprint(), uint32(0)
-	if r.Controller != nil {
-		// A controller may well write one line twice in a second.
+	// Where times have whole seconds, a program may well write one line twice at one time.
+	mayRepeat := r.Controller != nil || r.Remark != nil
+	if mayRepeat {
 		file = crc32.ChecksumIEEE([]byte(r.Origin.File))
 	}
 	for _, generation := range j.Seen {
 		if first, seen := generation[id]; seen {
-			return r.Controller == nil || first != file
+			return !mayRepeat || first != file
 		}
 	}
 	if j.Seen[0] == nil {
@@ -187,6 +197,7 @@ func (j *Joiner) Advance(t record.Time) {
 			clear(j.Seen[0])
 		}
 		j.step()
+		j.settings.Reached(j.Time())
 	}
 }
 

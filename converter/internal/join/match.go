@@ -83,6 +83,7 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 		for _, x := range indexes {
 			matches = x.appendMatches(matches, i, c, j.clockOf(x.stream, c.Origin.Stream))
 		}
+		c.Fitted = c.Fitted || len(matches) > first
 		kept, rest := keepBest(matches[first:])
 		matches, none[i] = matches[:first+kept], 1+rest
 		for _, gone := range c.Candidates {
@@ -110,7 +111,7 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 		if c := calls[m.child]; !retried[m.child] && c.Evidence == "" && m.probability >= worthALink/5 && len(c.Candidates) < 2*maxCandidates {
 			confidence := rounded(m.probability)
 			m.owner.Candidate = m.owner.Candidate || confidence >= worthALink
-			c.Candidates = append(c.Candidates, Candidate{m.owner.Ref(), m.odds * m.vacancy, confidence, !j.sends(Tree{Request: m.owner})})
+			c.Candidates = append(c.Candidates, Candidate{m.owner.Ref(), m.odds * m.vacancy, confidence, !j.settings.Sends(Tree{Request: m.owner})})
 		}
 	}
 	return again

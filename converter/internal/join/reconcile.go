@@ -173,7 +173,7 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 			r.Serial = last.Serial + 1
 		}
 	}
-	next := attempt{ID: r.ID(), First: first.ID(), Serial: r.Serial, End: r.End(), Number: r.Attempt, Unsent: !j.sends(Tree{Reconcile: r})}
+	next := attempt{ID: r.ID(), First: first.ID(), Serial: r.Serial, End: r.End(), Number: r.Attempt, Unsent: !j.settings.Sends(Tree{Reconcile: r})}
 	if a.Outcome == attr.Success {
 		next.Number = 0
 	}

@@ -18,8 +18,6 @@ const (
 	unnamed = "unnamed"
 	// truncation is how far off two clocks that were cut to milliseconds can be.
 	truncation = 2 * time.Millisecond
-	// threshold is the least length of a nested trace that the apiserver prints.
-	threshold = 500 * time.Millisecond
 )
 
 // itemReader builds the tree of a block's steps and nested traces.
@@ -150,7 +148,7 @@ func settleEnds(parent *record.Item) {
 		next := parent.Items[i+1:]
 		switch last := len(it.Items) - 1; {
 		case len(next) > 0 && next[0].Step && next[0].Offset > it.Offset+truncation && next[0].Offset >= atLeast-truncation &&
-			(last >= 0 || next[0].Offset >= it.Offset+threshold-truncation):
+			(last >= 0 || next[0].Offset >= it.Offset+kube.SlowRequest-truncation):
 			// The parent's next step counts from the end of this trace.
 			end, estimated = min(max(next[0].Offset, atLeast), atMost), ""
 		case last >= 0 && it.Items[last].Step && (atLeast >= atMost-truncation || !ranOn(it, atLeast)):
@@ -171,12 +169,12 @@ func settleEnds(parent *record.Item) {
 // ranOn reports whether an apiserver trace must have gone on after its last
 // printed step: until then, even with its hidden steps, it was too short to print.
 func ranOn(it *record.Item, lastStep time.Duration) bool {
-	return kube.RoleOf(it.Name) != kube.Foreign && lastStep-it.Offset < threshold*3/4
+	return kube.RoleOf(it.Name) != kube.Foreign && lastStep-it.Offset < kube.SlowRequest*3/4
 }
 
 // precedes reports whether a had to end before b began. Webhooks run during an
 // update, and validating ones beside each other.
 func precedes(a, b *record.Item) bool {
-	return b.Offset >= a.Offset+threshold-truncation && a.Name != "GuaranteedUpdate etcd3" &&
+	return b.Offset >= a.Offset+kube.SlowRequest-truncation && a.Name != "GuaranteedUpdate etcd3" &&
 		kube.RoleOf(a.Name) != kube.Foreign && (a.Name != b.Name || a.Name != "Call validating webhook")
 }

@@ -64,6 +64,7 @@ func (s *Scanner) noteKlog(l *envelope.Line) {
 func (s *Scanner) noteZoned(l *envelope.Line) {
 	followsKlog := s.lastKlog.origin == l.Origin && s.lastKlog.position > s.lastZoned.position
 	s.lastZoned.set(l, s.Position)
+	s.noteJournalZone(l)
 	if !followsKlog {
 		return
 	}
@@ -71,6 +72,20 @@ func (s *Scanner) noteZoned(l *envelope.Line) {
 	if zone.HasZone && (!s.told.HasZone || s.told.Zone != zone.Zone) {
 		s.told = zone
 		s.enqueue(Entry{Format: zoneFormat, Origin: l.Origin, Line: l.Number, Shape: envelope.Klog, Text: string(s.lastKlog.start), Hint: zone})
+	}
+}
+
+// noteJournalZone compares the journal's prefix with a line's own time, now and then, to date the kernel's lines.
+func (s *Scanner) noteJournalZone(l *envelope.Line) {
+	const every = 1 << 20 // bytes: often enough to follow a change to summer time
+	if s.journalToldAt != 0 && s.Position-s.journalToldAt < every || !l.Stamp.Dates() {
+		return
+	}
+	s.journalToldAt = s.Position
+	wall, doubt := l.Stamp.Wall()
+	if own := s.neighbourZone(); wall != 0 && own.HasZone {
+		hint := calendar.Hint{Time: own.Time, Exact: true}
+		s.enqueue(Entry{Format: zoneFormat, Origin: l.Origin, Line: l.Number, Wall: wall, WallDoubt: doubt, Hint: hint})
 	}
 }
 

@@ -108,7 +108,7 @@ func (l *logLine) decode(e *Entry) {
 		l.borrowTime(e.Hint.Time, l.Doubt)
 		l.Refined = late
 	case l.Time == 0 && e.Wall != 0:
-		l.borrowTime(e.Wall, e.WallDoubt)
+		l.borrowTime(e.Wall, e.WallDoubt|record.JournalTime)
 		if l.Coarse {
 			l.Doubt |= record.WholeSeconds
 		}

@@ -42,8 +42,10 @@ func (e *Entry) IsSound() bool {
 		(e.Block == nil || e.Block.Early >= 0 && e.Block.Early <= len(e.Block.Body))
 }
 
-// Keep says which audit events and HTTP lines are worth parsing.
+// Keep says which lines are worth parsing, and how much of them.
 type Keep struct {
+	// Facts keeps the lines that make no span but may hold a fact, and Quotes each record's line.
+	Facts, Quotes bool
 	// SlowerThan is the least duration of a request that nothing else marks out.
 	SlowerThan time.Duration
 	// AuditIDs are kept however quick.
@@ -98,6 +100,7 @@ func (p *Parser) Parse(e *Entry) (Parsed, bool) {
 		p.Tally.Fast++
 	default:
 		r.Origin, r.Line = e.Origin, e.Line
+		p.quote(r, e)
 		return Parsed{r, p.Overrides.Apply(r, hint)}, true
 	}
 	return Parsed{}, false
@@ -112,7 +115,12 @@ func (p *Parser) decode(e *Entry, hint *calendar.Hint) (*record.Record, error) {
 	if e.Block != nil {
 		return parseBlock(e.Block, l, hint)
 	}
-	if e.Format == zoneFormat {
+	switch {
+	case e.Format == remarkFormat:
+		return parseRemark(e, l)
+	case e.Format == zoneFormat && e.Wall != 0:
+		return &record.Record{Start: e.Wall, Doubt: e.WallDoubt | record.JournalTime}, nil
+	case e.Format == zoneFormat:
 		return l.ending(0), nil
 	}
 	f := byName[e.Format]

@@ -25,6 +25,8 @@ type Scanner struct {
 	// zone is what the line at position zoneFrom showed, and told is the last zone that was passed on.
 	zone, told calendar.Hint
 	zoneFrom   int64
+	// journalToldAt is the position at which the journal's zone was last passed on.
+	journalToldAt int64
 	// lastTraceLine is the number and the text of the last line of a block.
 	lastTraceLine   [2]string
 	lastTraceOrigin *record.Origin
@@ -46,6 +48,8 @@ type State struct {
 	Folded bool `json:"folded,omitempty"`
 	// Title is a date above the log, which may be all that gives its year.
 	Title record.Time `json:"title,omitempty"`
+	// KernelMinute is the last time that dmesg printed. It prints one when the minute changes.
+	KernelMinute record.Time `json:"kernel_minute,omitempty"`
 	// Rewound is the local time from which klog's clock last went back.
 	Rewound record.Time `json:"rewound,omitempty"`
 }
@@ -124,8 +128,14 @@ func (s *Scanner) scan(l *envelope.Line) (rest []byte) {
 	}
 	if l.Shape == envelope.Klog && bytes.HasSuffix(l.Text, []byte("=<")) {
 		s.Value = &openValue{Entry: s.entry(l, "", nil), Lines: slices.Clone(l.Text)}
-	} else if name := s.classify(l, message); name != "" {
+		return nil
+	}
+	name := s.classify(l, message)
+	if name != "" {
 		s.enqueue(s.entry(l, name, l.Text))
+	}
+	if s.keep.Facts && mayAlsoRemark(name) {
+		s.scanRemark(l, message)
 	}
 	return nil
 }
@@ -217,9 +227,17 @@ func (s *Scanner) finishValue() {
 	v := s.Value
 	s.Value = nil
 	l := &envelope.Line{Text: v.Lines, Shape: envelope.Klog}
-	if v.Format = s.classify(l, messageOf(l.Shape, l.Text)); v.Format != "" {
-		v.Text = string(v.Lines)
+	message := messageOf(l.Shape, l.Text)
+	enqueueAs := func(format string) {
+		v.Format, v.Text = format, string(v.Lines)
 		s.enqueue(v.Entry)
+	}
+	name := s.classify(l, message)
+	if name != "" {
+		enqueueAs(name)
+	}
+	if s.keep.Facts && mayAlsoRemark(name) && mayHoldFact(l, message) {
+		enqueueAs(remarkFormat)
 	}
 }
 

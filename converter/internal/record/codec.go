@@ -155,6 +155,7 @@ func (c *codec) record(r *Record) {
 	number(c, &r.Length)
 	number(c, &r.Doubt)
 	number(c, &r.Jump)
+	c.strings(&r.Quote)
 	switch {
 	case present(c, &r.Call):
 		v := r.Call
@@ -197,6 +198,8 @@ func (c *codec) record(r *Record) {
 		c.flags(&v.Begins, &v.Coarse)
 		number(c, &v.Workers)
 		number(c, &v.Refined)
+	case present(c, &r.Remark):
+		c.flags(&r.Remark.Warns, &r.Remark.FromHost)
 	default:
 		c.broken = true
 	}

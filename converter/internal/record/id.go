@@ -74,6 +74,8 @@ func (r *Record) unnumberedID() ID {
 			parts = append(parts, f.Value)
 		}
 		return idOf(start, parts...)
+	case r.Remark != nil:
+		return idOf(start, "remark", r.Quote)
 	case r.Controller != nil:
 		l := r.Controller
 		return idOf(start, "controller", l.Controller, l.Namespace, l.Name, l.ID, l.Message)

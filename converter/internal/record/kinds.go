@@ -150,6 +150,13 @@ type Event struct {
 	Fields Fields `json:"fields,omitempty"`
 }
 
+// Remark is a line that makes no span and may hold facts. Its text is the record's Quote.
+type Remark struct {
+	// Warns marks a warning or an error, and FromHost a line of the kernel or of systemd.
+	Warns    bool `json:"warns,omitempty"`
+	FromHost bool `json:"from_host,omitempty"`
+}
+
 // Process is what a log says of the program that writes it.
 type Process struct {
 	Program  string `json:"program,omitempty"`

@@ -35,6 +35,8 @@ const (
 	WholeSeconds
 	// SecondPass marks a local time that its log shows after its clock went back, as in autumn.
 	SecondPass
+	// JournalTime marks a time that is the journal's, whose zone is that of the whole file.
+	JournalTime
 )
 
 // PlaceholderYear is a leap year, so that it holds any month and day.
@@ -60,7 +62,7 @@ type Origin struct {
 	Resource map[string]string `json:"resource,omitempty"`
 }
 
-// Record is one log entry. Exactly one of Block to Controller is set. Times
+// Record is one log entry. Exactly one of Block to Remark is set. Times
 // inside those are relative to Start, so moving Start moves the whole record.
 type Record struct {
 	Origin *Origin       `json:"origin"`
@@ -71,6 +73,8 @@ type Record struct {
 	Doubt  Doubt         `json:"doubt,omitempty"`
 	// Jump is how far the wall clock moved during the work without its length growing, as in a suspend.
 	Jump time.Duration `json:"jump,omitempty"`
+	// Quote is the line from its message on, less any body. It is kept only for a tap.
+	Quote string `json:"quote,omitempty"`
 	// Size is the memory that the record takes while it is held, roughly.
 	Size int `json:"size,omitempty"`
 	// Process is what the log had said of its writer by then. The join sets it.
@@ -83,6 +87,7 @@ type Record struct {
 	Event      *Event          `json:"event,omitempty"`
 	Identity   *Process        `json:"identity,omitempty"`
 	Controller *ControllerLine `json:"controller,omitempty"`
+	Remark     *Remark         `json:"remark,omitempty"`
 
 	// id is set once it has been worked out, if nothing that it depends on can change.
 	id ID
@@ -94,7 +99,7 @@ func (r *Record) IsSound() bool {
 		return false
 	}
 	kinds := 0
-	for _, set := range []bool{r.Block != nil, r.Request != nil, r.Note != nil, r.Call != nil, r.Event != nil, r.Identity != nil, r.Controller != nil} {
+	for _, set := range []bool{r.Block != nil, r.Request != nil, r.Note != nil, r.Call != nil, r.Event != nil, r.Identity != nil, r.Controller != nil, r.Remark != nil} {
 		if set {
 			kinds++
 		}

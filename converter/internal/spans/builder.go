@@ -3,6 +3,7 @@
 package spans
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Settings are the choices that change a span.
@@ -23,6 +25,8 @@ type Settings struct {
 	LinkCallers bool
 	// Sources adds the file and line to each span that has one.
 	Sources bool
+	// Quotes adds the line itself.
+	Quotes bool
 }
 
 // Builder gathers whole trees into one batch.
@@ -175,4 +179,24 @@ func (b *Builder) describeSource(s span, r *record.Record, offset time.Duration)
 		s.text(attr.File, r.Origin.File)
 		s.number(attr.Line, r.Line)
 	}
+	if b.Quotes {
+		s.text(attr.Quote, quoteOf(r))
+	}
+}
+
+// quoteOf writes an audit event or an HTTP line from its fields, which have no bodies and no command.
+func quoteOf(r *record.Record) string {
+	q := r.Request
+	if q == nil {
+		return r.Quote
+	}
+	t := kube.ParseURI(q.URI)
+	var quote strings.Builder
+	fmt.Fprintf(&quote, "verb=%q requestURI=%q", q.Verb, strings.TrimSuffix(t.Path+"?"+t.Query, "?"))
+	for _, field := range [][2]string{{"user", q.User}, {"userAgent", q.UserAgent}, {"status", q.Message}} {
+		if field[1] != "" {
+			fmt.Fprintf(&quote, " %s=%q", field[0], field[1])
+		}
+	}
+	return quote.String() + fmt.Sprintf(" code=%d", q.Status)
 }

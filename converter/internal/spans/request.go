@@ -60,10 +60,9 @@ func layOut(q *join.Request) *node {
 
 func (n *node) addCallsAndNotes(q *join.Request) {
 	for _, c := range q.SortedCalls() {
-		if q.Shift() != 0 {
-			c.Offset += q.Shift()
-		}
-		n.addCall(c)
+		shifted := *c
+		shifted.Offset += q.Shift()
+		n.addCall(&shifted)
 	}
 	for _, r := range q.Notes {
 		n.walk(func(n *node) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/fact"
 	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
@@ -27,8 +28,24 @@ type resource struct {
 // spansOf returns where the n spans of the process that wrote r go.
 func (b *Builder) spansOf(r *record.Record, n int) ptrace.SpanSlice {
 	b.count += n
+	key := resourceOf(r, serviceOf(r))
+	spans, known := b.resources[key]
+	if !known {
+		spans = b.addResource(key, r.Origin.Resource)
+		b.resources[key] = spans
+	}
+	return spans
+}
+
+// WriterOf returns the process that wrote a line with no span. Program is set if only one program writes that line.
+func WriterOf(r *record.Record, program string) fact.Writer {
+	key := resourceOf(r, cmp.Or(program, serviceOf(r)))
+	return fact.NewWriter(key.service, key.instance, key.node, key.member, r.Origin.File)
+}
+
+func resourceOf(r *record.Record, service string) resource {
 	o, p := r.Origin, cmp.Or(r.Process, &record.Process{})
-	key := resource{service: serviceOf(r), node: o.Node, namespace: o.Namespace, pod: o.Pod, container: o.Container, pid: r.PID}
+	key := resource{service: service, node: o.Node, namespace: o.Namespace, pod: o.Pod, container: o.Container, pid: r.PID}
 	// k3s has several programs in one log.
 	if p.Program == "" || p.Program == key.service {
 		key.instance, key.version, key.member = p.Name, p.Version, p.MemberID
@@ -39,12 +56,7 @@ func (b *Builder) spansOf(r *record.Record, n int) ptrace.SpanSlice {
 			key.passedOn += name + "\x00" + o.Resource[name] + "\x00"
 		}
 	}
-	spans, known := b.resources[key]
-	if !known {
-		spans = b.addResource(key, o.Resource)
-		b.resources[key] = spans
-	}
-	return spans
+	return key
 }
 
 func (b *Builder) addResource(key resource, passedOn map[string]string) ptrace.SpanSlice {

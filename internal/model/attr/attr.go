@@ -26,6 +26,7 @@ const (
 	Shifted     = "kubelag.time.shifted_s"
 	File        = "log.file.path"
 	Line        = "log.file.record_number"
+	Quote       = "log.record.original"
 	ErrorType   = "error.type"
 )
 

@@ -127,3 +127,11 @@ func (t Target) Is(name string) bool {
 	}
 	return resource == t.Resource || plurals[resource] == t.Resource || resource+"s" == t.Resource
 }
+
+// GroupOfAPIService returns "metrics.k8s.io" for "v1beta1.metrics.k8s.io".
+func GroupOfAPIService(name string) string {
+	if _, group, ok := strings.Cut(name, "."); ok {
+		return group
+	}
+	return name
+}

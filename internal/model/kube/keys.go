@@ -48,3 +48,18 @@ func CutGroup(key string) (group, rest string) {
 	}
 	return "", key
 }
+
+// ResourceOfKey finds the resource in a storage key, with or without the server's prefix.
+func ResourceOfKey(key string) (group, resource string) {
+	for _, prefix := range []string{"/registry", "/kubernetes.io"} {
+		key = strings.TrimPrefix(key, prefix)
+	}
+	group, key = CutGroup(key)
+	for plural, stored := range storedAs {
+		if strings.HasPrefix(key+"/", "/"+stored+"/") {
+			return group, plural
+		}
+	}
+	resource, _, _ = strings.Cut(strings.TrimPrefix(key, "/"), "/")
+	return group, resource
+}

@@ -132,3 +132,9 @@ func Method(verb string) string { return methods[verb] }
 
 // Failed reports whether a status is the server's failure or its refusal under load.
 func Failed(status int) bool { return status >= 500 || status == 429 }
+
+// IsProbe reports whether a path is one of the server's health checks.
+func IsProbe(path string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return first == "readyz" || first == "livez" || first == "healthz"
+}

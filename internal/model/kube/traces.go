@@ -2,9 +2,14 @@ package kube
 
 import (
 	"strings"
+	"time"
 
 	"github.com/kubelag/kubelag/internal/model/attr"
 )
+
+// SlowRequest is the length from which the apiserver prints a trace, so a call
+// that long has a request in the log. It is also kubelag's default for "slow".
+const SlowRequest = 500 * time.Millisecond
 
 // Role is the part that a trace plays in serving a request.
 type Role uint8
@@ -108,4 +113,27 @@ func IsTypeOf(goType string, t Target) bool {
 		return strings.Contains(t.Group, ".")
 	}
 	return strings.HasPrefix(t.Resource, strings.TrimSuffix(kind, "y"))
+}
+
+// ConversionCall is the trace of a call to a conversion webhook. It has no audit id.
+const ConversionCall = "Call conversion webhook"
+
+// OnlyComputes reports whether a step of the apiserver or of etcd waits for no
+// disk, no network and no lock that a commit holds. Only a lack of CPU or of memory makes it slow.
+func OnlyComputes(step string) bool {
+	switch step {
+	case "limitedReadBody succeeded", "About to convert to expected version", "Conversion done", "Recorded the audit event",
+		"Encode succeeded", "decode succeeded", "Decoded delete options":
+		return true
+	case "get authentication metadata", "marshal mvccpb.KeyValue", "store kv pair into bolt db", "range keys from bolt db",
+		"assemble the response", "filter and sort the key-value pairs":
+		return true
+	}
+	return false
+}
+
+// WaitsForRaft reports whether a step of an etcd call waits for the log to be synced, for peers, or for the writes before it.
+func WaitsForRaft(step string) bool {
+	return step == "process raft request" || step == "read index received" ||
+		strings.HasPrefix(step, "agreement among raft nodes") || strings.HasPrefix(step, "applied index is now")
 }

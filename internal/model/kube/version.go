@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// QuietSince is the first minor version that prints Trace blocks only from -v=2.
+const QuietSince = 31
+
 // Minor returns 34 for "v1.34.3+k3s1", and 0 for what is no version of Kubernetes.
 func Minor(version string) int {
 	rest, ok := strings.CutPrefix(version, "v1.")

@@ -142,6 +142,8 @@ func (r *Redactor) value(key, value string) string {
 		return r.Path(value)
 	case attr.Key, attr.RangeEnd, attr.FieldPrefix + "key":
 		return r.Key(value)
+	case attr.Quote:
+		return r.Quote(value)
 	case attr.Lease:
 		return r.Names(value)
 	case attr.Message, attr.DBQuery, attr.Query, attr.FieldPrefix + "err", attr.FieldPrefix + "error":

@@ -1,6 +1,13 @@
 package redact
 
-import "strings"
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
 
 // This file lists what is the same in every cluster, and so survives.
 
@@ -195,3 +202,16 @@ resourceversionmatch timeoutseconds watch allowwatchbookmarks
 
 2379 2380 6443 8443 9443 10250
 `)...)
+
+// loggedWords holds the words of the lines that are quoted as evidence, and of their keys.
+var loggedWords = wordsOf(slices.Concat(fact.Texts(), slices.Collect(maps.Keys(spanNames)), []string{`
+accept actual agent anon-rss audit-id authenticator authorizer balancer code content count database detail duration elected end err
+exceeded-duration expected-duration http https http/1.1 http/2.0 less level local-member-id locked logger mvcc peer-id prefix protocol
+raft.node range_begin read-only remote remote-peer-id requesturi response_count response_revision retry-timeout retrying scope sec size
+spent start step_count steps sync term than throttling took total-vm transport type unhandled unhandlederror url user user-agent useragent verb
+deadlineexceeded resourceexhausted rpctypes.etcderror metav1.status priority fairness waited slow sql lost kill memory`}))
+
+func wordsOf(texts []string) map[string]bool {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:;,()[]='`, r) }
+	return set(strings.FieldsFunc(strings.ToLower(strings.Join(texts, " ")), isSeparator)...)
+}

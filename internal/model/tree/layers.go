@@ -10,7 +10,7 @@ import (
 	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
-// LayerUnknown is the time of a request that no Trace block, call or annotation accounts for.
+// LayerUnknown is the time of a request that no step, call or annotation accounts for.
 const LayerUnknown = "unknown"
 
 // OwnTime is the part of a trace that one span, and none within it, accounts for.
@@ -47,7 +47,7 @@ func (s *Span) OwnTimes() []OwnTime {
 			continue
 		}
 		layer := r.Text(attr.Layer)
-		if r.IsRequest() && layer == attr.LayerAPIServer && !slices.ContainsFunc(r.Children, func(c *Span) bool { return c.Has(attr.BlockID) }) {
+		if layer == attr.LayerAPIServer && (r.IsRequest() || r.Has(attr.BlockID)) {
 			layer = LayerUnknown
 		}
 		own = append(own, OwnTime{r.Span, layer, taken})

@@ -61,6 +61,19 @@ func (s *Span) Walk(visit func(*Span)) {
 	}
 }
 
+// WalkWithSource is Walk, with the nearest span at or above each that has a line of its own.
+func (s *Span) WalkWithSource(visit func(s, source *Span)) { s.walkBelow(s, visit) }
+
+func (s *Span) walkBelow(source *Span, visit func(s, source *Span)) {
+	if s.Has(attr.File) {
+		source = s
+	}
+	visit(s, source)
+	for _, child := range s.Children {
+		child.walkBelow(source, visit)
+	}
+}
+
 // Start is in UTC.
 func (s *Span) Start() time.Time { return s.StartTimestamp().AsTime() }
 
@@ -84,6 +97,15 @@ func (s *Span) Slowness() (d time.Duration) {
 
 // Failed reports whether the span has the error status.
 func (s *Span) Failed() bool { return s.Status().Code() == ptrace.StatusCodeError }
+
+// Failure is the span's error. A client's trace has its error on a step.
+func (s *Span) Failure() string {
+	failure := s.Status().Message()
+	if s.Text(attr.Layer) == attr.LayerClient {
+		s.Walk(func(step *Span) { failure = cmp.Or(failure, step.Status().Message()) })
+	}
+	return failure
+}
 
 // IsRequest reports whether s is a request to an apiserver.
 func (s *Span) IsRequest() bool { return s.Kind() == ptrace.SpanKindServer && !s.IsCall() }
@@ -119,11 +141,6 @@ func text(m pcommon.Map, key string) string {
 // Service is the name of the program that logged the span.
 func (s *Span) Service() string { return s.ResourceText(attr.ServiceName) }
 
-// Instance says which copy of the program logged it: by name, or else by its file.
-func (s *Span) Instance() string {
-	return cmp.Or(s.ResourceText(attr.ServiceInstance), s.Text(attr.File))
-}
-
 // Source is the file and line of the span, or "" if it has no line of its own.
 func (s *Span) Source() string {
 	if !s.Has(attr.File) {
@@ -148,17 +165,6 @@ func (s *Span) Client() string {
 		return cmp.Or(user, program, s.Text(attr.ClientAddress))
 	}
 	return program + " as " + user
-}
-
-// Detach copies the tree, so that keeping it does not keep its whole batch in memory.
-func (s *Span) Detach() *Span {
-	detached := &Span{Span: ptrace.NewSpan(), Resource: pcommon.NewResource()}
-	s.CopyTo(detached.Span)
-	s.Resource.CopyTo(detached.Resource)
-	for _, child := range s.Children {
-		detached.Children = append(detached.Children, child.Detach())
-	}
-	return detached
 }
 
 // ResourceText returns an attribute of the span's resource, or "".

@@ -42,10 +42,8 @@ func TestRootsJoinsSpansAcrossResourcesInTimeOrder(t *testing.T) {
 	}
 	roots := Roots(traces)
 	require.Len(t, roots, 2)
-	detached := roots[1].Detach()
-	roots[1].Children[0].SetName("changed")
 	var names []string
-	for _, root := range []*Span{roots[0], detached} {
+	for _, root := range roots {
 		root.Walk(func(s *Span) { names = append(names, s.Name()) })
 	}
 	assert.Equal(t, []string{"under a caller", "root", "early child", "late child"}, names)
@@ -61,9 +59,9 @@ func TestOwnTimesCountEachInstantOnce(t *testing.T) {
 	assert.Equal(t, "etcd", most)
 }
 
-func TestTheTimeOfARequestWithNoBlockIsUnknown(t *testing.T) {
-	for want, child := range map[string]*Span{LayerUnknown: span("storage", 0, 10), "apiserver": span("apiserver", 0, 10).with(attr.BlockID, "7")} {
-		root := span("apiserver", 0, 100, child)
+func TestTimeThatNoStepCoversIsUnknown(t *testing.T) {
+	for want, step := range map[string]*Span{LayerUnknown: span("apiserver", 0, 10), "apiserver": span("apiserver", 0, 90)} {
+		root := span("apiserver", 0, 100, span("apiserver", 0, 100, step).with(attr.BlockID, "7"))
 		root.SetKind(ptrace.SpanKindServer)
 		_, most := ByLayer(root.OwnTimes())
 		assert.Equal(t, want, most)

@@ -1,0 +1,121 @@
+package converter
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/kubelag/kubelag/converter/internal/join"
+	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/converter/internal/spans"
+	"github.com/kubelag/kubelag/converter/internal/tally"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/redact"
+	"github.com/kubelag/kubelag/internal/model/tap"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+// tapper feeds the Tap of the settings. Facts are read before redaction, which
+// would take the words that they are known by, and nothing leaves before it.
+type tapper struct {
+	tap.Tap
+	filter  Filter
+	builder *spans.Builder
+	// redactor is nil without redaction.
+	redactor *redact.Redactor
+}
+
+func newTapper(s Settings, output spans.Settings, redactor *redact.Redactor) *tapper {
+	output.Sources, output.Quotes = true, true
+	t := &tapper{filter: s.Filter, builder: spans.NewBuilder(output)}
+	if s.Tap != nil {
+		t.Tap = *s.Tap
+	}
+	if s.Redact {
+		t.redactor = redactor
+	}
+	return t
+}
+
+// tree returns the number of its spans.
+func (t *tapper) tree(finished join.Tree, hidden bool) int {
+	if t.Trace == nil {
+		return 0
+	}
+	t.builder.Add(finished)
+	count := t.builder.Len()
+	traces := t.builder.Take()
+	root := tree.Roots(traces)[0]
+	if t.Fact != nil {
+		for _, f := range fact.FromTree(root) {
+			f.Hidden = hidden
+			t.sendFact(f)
+		}
+	}
+	if t.redactor != nil {
+		t.redactor.Traces(traces)
+	}
+	t.Trace(root, hidden)
+	return count
+}
+
+func (t *tapper) remark(r *record.Record, offset time.Duration) {
+	if t.Fact == nil {
+		return // it came from a checkpoint that was written with a tap
+	}
+	searched := [...]bool{fact.AtStart: true, fact.InError: r.Remark.Warns, fact.FromHost: r.Remark.FromHost}
+	for where := range searched {
+		if !searched[where] {
+			continue
+		}
+		f, ok := fact.Read(fact.Where(where), r.Quote)
+		if !ok {
+			continue
+		}
+		f.Time = r.Start.Add(-offset).UTC()
+		f.Writer = spans.WriterOf(r, f.Writer.Program)
+		f.Line = fact.Line{Source: r.Origin.File + ":" + strconv.Itoa(r.Line), Quote: r.Quote}
+		f.Hidden = !t.filter.keepsFactAt(f.Time)
+		t.sendFact(f)
+	}
+}
+
+func (t *tapper) sendFact(f fact.Fact) {
+	if t.redactor != nil {
+		f = t.redactor.Fact(f)
+	}
+	t.Fact(f)
+}
+
+func (t *tapper) reached(now record.Time) {
+	if t.Time != nil {
+		t.Time(now.UTC())
+	}
+}
+
+// cover tells the tap what a Batch's logs could have shown.
+func (b *Batch) cover() {
+	t, s, report := b.engine.tap, &b.engine.survey, b.Report()
+	if t.Coverage == nil {
+		return
+	}
+	c := tap.Coverage{
+		Lines: report.Lines, Requests: b.tally.Fast + report.AuditEvents + report.HTTPLines, Blocks: s.requestBlocks,
+		APIServer: s.apiserver, Etcd: s.etcd || s.calls.Count > 0, Minor: s.minor, Warnings: s.warn(&b.calendar, b.settings.Redact),
+	}
+	if report.Traces == 0 && report.Filtered > 0 {
+		c.FilteredOut = s.filteredOut(report)
+	}
+	for _, skip := range report.Skipped {
+		if reason := tally.Reason(skip.Reason); reason == tally.Duplicate || reason == tally.Unattached {
+			continue
+		}
+		if t.redactor != nil {
+			skip.Path = t.redactor.File(skip.Path, "")
+		}
+		first := words.Code(skip.Path + ":" + strconv.Itoa(skip.Line))
+		c.Gaps = append(c.Gaps, fmt.Sprintf("Skipped %s × %s, first at %s.", words.Number(skip.Count), skip.Cause, first))
+	}
+	t.Coverage(c)
+}

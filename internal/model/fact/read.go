@@ -1,0 +1,138 @@
+package fact
+
+import (
+	"bytes"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// index holds the table in the form in which lines are searched.
+type index struct {
+	byFirstByte [256][]*Row
+	inError     []*Row
+	fromHost    []*Row
+}
+
+var rows = indexTable()
+
+func indexTable() (x index) {
+	for i := range table {
+		row := &table[i]
+		row.bytes = []byte(row.Text)
+		switch row.Where {
+		case AtStart:
+			x.byFirstByte[row.Text[0]] = append(x.byFirstByte[row.Text[0]], row)
+		case InError:
+			x.inError = append(x.inError, row)
+		case FromHost:
+			x.fromHost = append(x.fromHost, row)
+		}
+	}
+	return x
+}
+
+// Texts lists the fixed text of every row.
+func Texts() []string {
+	texts := make([]string, len(table))
+	for i, row := range table {
+		texts[i] = row.Text
+	}
+	return texts
+}
+
+// SearchedBytes is how much of a message is searched. An error ends with its cause, well within that.
+const SearchedBytes = 2048
+
+// MayHold reports, by byte search alone, whether a message has the text of a row that is looked for there.
+func MayHold(where Where, message []byte) bool {
+	message = message[:min(len(message), SearchedBytes)]
+	if where == AtStart {
+		message = message[startOfWords(message):]
+	}
+	for _, row := range candidates(where, message) {
+		if where == AtStart && bytes.HasPrefix(message, row.bytes) || where != AtStart && bytes.Contains(message, row.bytes) {
+			return true
+		}
+	}
+	return false
+}
+
+func candidates[T string | []byte](where Where, message T) []*Row {
+	switch {
+	case where == InError:
+		return rows.inError
+	case where == FromHost:
+		return rows.fromHost
+	case len(message) == 0:
+		return nil
+	}
+	return rows.byFirstByte[message[0]]
+}
+
+// startOfWords skips the quote that opens a structured message, and the member's id that opens one of raft's.
+func startOfWords[T string | []byte](message T) (start int) {
+	if len(message) > 0 && message[0] == '"' {
+		start = 1
+	}
+	// An id has 16 digits, less any leading zeros.
+	const shortestID = 12
+	end := start
+	for end < len(message) && (message[end]-'0' <= 9 || message[end]-'a' <= 'f'-'a') {
+		end++
+	}
+	if end-start >= shortestID && end < len(message) && message[end] == ' ' {
+		return end + 1
+	}
+	return start
+}
+
+// Read returns the fact that a message holds for the rows of one Where. Its time and its line are left to the caller.
+func Read(where Where, message string) (Fact, bool) {
+	text := message
+	if where == AtStart {
+		text = message[startOfWords(message):]
+	}
+	for _, row := range candidates(where, text) {
+		found := where == AtStart && strings.HasPrefix(text, row.Text) || where != AtStart && strings.Contains(text, row.Text)
+		if found && (row.Only == nil || row.Only.MatchString(message)) {
+			return row.read(message), true
+		}
+	}
+	return Fact{}, false
+}
+
+// dialed is the address in "dial tcp 10.0.0.1:443: …" and in "read tcp 10.0.0.2:5->10.0.0.1:443: …".
+var dialed = regexp.MustCompile(`(?:dial (?:tcp|unix) |->)(\S+): `)
+
+func (row *Row) read(message string) Fact {
+	f := Fact{Kind: row.Kind, Count: 1, Writer: Writer{Program: row.Program}, Failure: FailureOf(message)}
+	f.Subject = firstGroup(row.Subject, message)
+	f.Length = parseLength(firstGroup(row.Length, message))
+	if f.Failure != "" {
+		f.Address = firstGroup(dialed, message)
+	}
+	return f
+}
+
+func firstGroup(pattern *regexp.Regexp, text string) string {
+	if pattern == nil {
+		return ""
+	}
+	for i, group := range pattern.FindStringSubmatch(text) {
+		if i > 0 && group != "" {
+			return strings.Clone(group)
+		}
+	}
+	return ""
+}
+
+// parseLength reads "1.5s", "120 seconds" or a number of nanoseconds.
+func parseLength(text string) time.Duration {
+	if nanos, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return time.Duration(nanos)
+	}
+	d, _ := time.ParseDuration(strings.Replace(text, " seconds", "s", 1))
+	return d
+}

@@ -1,0 +1,154 @@
+package fact
+
+import "regexp"
+
+// Where says in which lines a row's text is looked for. Most lines are none of
+// these, and cost a look at their first bytes.
+type Where uint8
+
+// AtStart rows match the start of any message, InError rows any part of a
+// warning or an error, and FromHost rows any part of a line of the kernel or of systemd.
+const (
+	AtStart Where = iota
+	InError
+	FromHost
+)
+
+// Row says how one kind of line is recognised and read.
+type Row struct {
+	Where Where
+	Text  string
+	Kind  Kind
+	// Program is the one program that writes the line, if only one does.
+	Program string
+	// Only must match too. Subject and Length take their first group that is not empty.
+	Only, Subject, Length *regexp.Regexp
+
+	bytes []byte // Text, so that a search copies nothing
+}
+
+var re = regexp.MustCompile
+
+// field matches a value in klog's text, in JSON, and in either inside a quoted error.
+func field(key string) *regexp.Regexp {
+	return re(`\b` + key + `\\*"?[=:] ?\\*"?([^\s"\\,}]+)`)
+}
+
+// controlPlane matches the names of the units and containers whose end is an outage.
+const controlPlane = `kube-apiserver|etcd|k3s|rke2-server|k0scontroller|microshift|[\w.-]*(?:kubelite|k8s-dqlite)`
+
+var (
+	peer = field(`(?:remote-peer-id|peer-id|remote-member-id)`)
+	// storeAddress tells etcd's and kine's addresses from those of the runtime, a CSI driver or a tracing backend.
+	storeAddress = re(`:\d*2?379\b|kine|etcd`)
+	// apiURL is in the error of any request to an apiserver.
+	apiURL = re(`https://[^/\s]+/(?:api|apis|version|healthz|readyz|livez)\b`)
+)
+
+// table is tried in order. A line gives at most one fact by its start, and one
+// by its error, so within a group the row that says more comes first.
+var table = []Row{
+	// The host.
+	{Where: AtStart, Text: "Housekeeping took longer than", Kind: KubeletLate, Length: field("actual")},
+	{Where: InError, Text: "PLEG is not healthy", Kind: KubeletLate},
+	{Where: FromHost, Text: "soft lockup", Kind: CoreStuck, Length: re(`stuck for (\d+s)`)},
+	{Where: FromHost, Text: "detected stall", Kind: CoreStuck},
+	{Where: FromHost, Text: "hrtimer: interrupt took", Kind: TimerLate},
+	{Where: FromHost, Text: "Long readout interval", Kind: Paused, Length: re(`cs_nsec: (\d+)`)},
+	{Where: FromHost, Text: "PM: suspend", Kind: Suspended},
+	{Where: FromHost, Text: "Time jumped backwards", Kind: Suspended},
+	{Where: FromHost, Text: "Clock change detected", Kind: Suspended},
+	{Where: FromHost, Text: "blocked for more than", Kind: TaskHung, Subject: re(`task (\S+):\d+ blocked`), Length: re(`more than (\d+ seconds)`)},
+	{Where: FromHost, Text: "Memory cgroup out of memory: Kill", Kind: LimitKill, Subject: re(`process \d+ \((.*?)\)`)},
+	{Where: FromHost, Text: "Killed process ", Kind: OOMKill, Subject: re(`process \d+ \((.*?)\)`)},
+	{Where: FromHost, Text: "Under memory pressure", Kind: MemoryPressure},
+	{Where: AtStart, Text: "Got sys oom event", Kind: OOMKill, Subject: field("ProcessName")},
+	{Where: InError, Text: "System OOM encountered", Kind: OOMKill, Subject: re(`victim process: ([^,]+)`)},
+	{Where: AtStart, Text: "Eviction manager: attempting to reclaim", Kind: MemoryPressure, Only: re(`memory`)},
+
+	// Processes that start, stop and fail.
+	{Where: FromHost, Text: "Main process exited", Kind: Exited, Only: re(`(?:` + controlPlane + `)\.service: .*status=[1-9]`), Subject: re(`(\S+)\.service:`)},
+	{Where: InError, Text: "restarting failed container=", Kind: CrashLoop, Only: re(`container=(?:kube-apiserver|etcd) `), Subject: re(`container=(\S+)`)},
+	{Where: AtStart, Text: "Probe failed", Kind: ProbeFailed, Only: re(`Liveness.*containerName"?[=:]"(?:kube-apiserver|etcd)"`), Subject: field("containerName")},
+	{Where: AtStart, Text: "Serving securely on", Kind: Serving},
+	{Where: AtStart, Text: "FLAG: --v", Kind: Verbose, Only: re(`--v=\\?"[2-9]|--vmodule=.*trace=[2-9]`)},
+	{Where: AtStart, Text: "[graceful-termination] shutdown event", Kind: Stopping, Program: APIServer},
+	{Where: AtStart, Text: "Shutting down kubernetes service endpoint reconciler", Kind: Stopping, Program: APIServer},
+	{Where: AtStart, Text: "PostStartHook ", Kind: StartFailed, Program: APIServer, Only: re(`failed`)},
+	{Where: AtStart, Text: "Error creating leases", Kind: StartFailed, Program: APIServer},
+	{Where: AtStart, Text: "received signal; shutting down", Kind: Stopping, Program: Etcd},
+	{Where: AtStart, Text: "received terminated signal", Kind: Stopping, Program: Etcd},
+	{Where: AtStart, Text: "closing etcd server", Kind: Stopping, Program: Etcd},
+	{Where: AtStart, Text: "ready to serve client requests", Kind: Serving, Program: Etcd},
+
+	// etcd's own lines.
+	{Where: AtStart, Text: "waiting for ReadIndex response took too long", Kind: ReadIndexSlow, Program: Etcd},
+	{Where: AtStart, Text: "timed out waiting for read index response", Kind: StoreTimeout, Program: Etcd},
+	{Where: AtStart, Text: "prober found high clock drift", Kind: ClocksDiffer, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "the clock difference against peer", Kind: ClocksDiffer, Program: Etcd, Subject: re(`peer (\w+)`)},
+	{Where: AtStart, Text: "leadership transfer starting", Kind: Handover, Program: Etcd},
+	{Where: AtStart, Text: "added member", Kind: MemberChange, Program: Etcd, Subject: re(`added-peer-id":"(\w+)|member (\w+)`)},
+	{Where: AtStart, Text: "removed member", Kind: MemberChange, Program: Etcd, Subject: re(`removed-remote-peer-id":"(\w+)|member (\w+)`)},
+	{Where: AtStart, Text: "promote member", Kind: MemberChange, Program: Etcd},
+	{Where: AtStart, Text: "failed to publish local member to cluster", Kind: NotJoined, Program: Etcd},
+	{Where: AtStart, Text: "publish error: ", Kind: NotJoined, Program: Etcd},
+	{Where: AtStart, Text: "peer became inactive", Kind: PeerLost, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "lost TCP streaming connection with remote peer", Kind: PeerLost, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "prober detected unhealthy status", Kind: PeerLost, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "failed to reach the peer URL", Kind: PeerLost, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "dropped internal Raft message since sending buffer is full", Kind: PeerLost, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "health check for peer ", Kind: PeerLost, Program: Etcd, Subject: re(`peer (\w+)`)},
+	{Where: AtStart, Text: "lost the TCP streaming connection with peer", Kind: PeerLost, Program: Etcd, Subject: re(`peer (\w+)`)},
+	{Where: AtStart, Text: "sending database snapshot", Kind: SnapshotSent, Program: Etcd, Subject: peer},
+	{Where: AtStart, Text: "successfully sent database snapshot to client", Kind: SnapshotSent, Program: Etcd, Length: field("took")},
+	{Where: AtStart, Text: "message exceeded backend quota", Kind: QuotaExceeded, Program: Etcd},
+	{Where: AtStart, Text: "alarm raised", Kind: QuotaExceeded, Program: Etcd, Only: re(`NOSPACE`)},
+	// Raft begins its lines with the member's id, which is skipped.
+	{Where: AtStart, Text: "is starting a new election at term", Kind: Campaign, Program: Etcd},
+	{Where: AtStart, Text: "stepped down to follower since quorum is not active", Kind: QuorumLost, Program: Etcd},
+
+	// What the apiserver calls. These errors wrap those of the rows below, which would blame the store.
+	{Where: InError, Text: "conversion webhook for ", Kind: ConversionFailed, Only: re(` failed`), Subject: re(`https://([^/:\s"\\]+)|webhook for ([^/\s]+)`)},
+	{Where: InError, Text: "Failed calling webhook, failing ", Kind: WebhookFailed, Program: APIServer, Subject: re(`failing \w+ (\S+):`)},
+	{Where: InError, Text: "Internal error occurred: failed calling webhook ", Kind: WebhookFailed, Subject: re(`webhook \\*"([^"\\]+)`)},
+	{Where: InError, Text: "Failed to make webhook auth", Kind: AuthWebhookFailed, Program: APIServer, Subject: re(`webhook (authenticator|authorizer)`)},
+	{Where: InError, Text: "failed to decrypt DEK", Kind: EncryptionFailed},
+	{Where: InError, Text: "failed to encrypt", Kind: EncryptionFailed, Only: re(`DEK|KMS|kms`)},
+	{Where: InError, Text: "unable to transform key", Kind: EncryptionFailed},
+	{Where: InError, Text: "kms-provider", Kind: EncryptionFailed, Only: re(`kms-provider[-\w]*(?: check)? failed|failed.*kms-provider`)},
+	{Where: InError, Text: "failing or missing response from", Kind: APIServiceFailed, Program: APIServer, Subject: re(`([\w.-]+) failed with:`)},
+
+	// The datastore, as its clients see it.
+	{Where: InError, Text: "database space exceeded", Kind: QuotaExceeded},
+	{Where: InError, Text: "etcdserver: no space", Kind: QuotaExceeded},
+	{Where: InError, Text: " (try: ", Kind: DqliteError, Only: re(`(?:query|exec) \(try: \d+\): (?:[^c]|c[^o])`), Subject: re(`database is (locked|closed)`)},
+	{Where: InError, Text: "error in txn", Kind: KineError, Program: Kine, Only: re(`database|SQLSTATE|sql|driver|dial |deadline|Error \d`)},
+	{Where: InError, Text: "error while range on", Kind: KineError, Program: Kine, Only: re(`database|SQLSTATE|sql|driver|dial |deadline|Error \d`)},
+	{Where: InError, Text: "database is locked", Kind: KineError, Only: re(`rpc error|ompact`)},
+	{Where: InError, Text: "ompact failed", Kind: CompactionFailed},
+	{Where: InError, Text: "etcdserver: leader changed", Kind: LeaderError},
+	{Where: InError, Text: "etcdserver: no leader", Kind: LeaderError},
+	{Where: InError, Text: "possibly due to previous leader failure", Kind: LeaderError},
+	{Where: InError, Text: "possibly due to connection lost", Kind: LeaderCutOff},
+	{Where: InError, Text: "etcdserver: request timed out", Kind: StoreTimeout},
+	{Where: InError, Text: "etcdserver: too many requests", Kind: StoreBacklog},
+	{Where: InError, Text: "Error while dialing", Kind: StoreRefused, Only: re(`dial (?:tcp|unix) \S*(?:` + storeAddress.String() + `)\S* connect: (?:connection refused|no such file)`)},
+	{Where: InError, Text: "retrying of unary invoker failed", Kind: StoreRefused, Only: re(`connection refused|connect: no such file`)},
+	{Where: InError, Text: "retrying of unary invoker failed", Kind: StoreDeadline, Only: re(`DeadlineExceeded`)},
+
+	// The watch cache, if no row above says why.
+	{Where: InError, Text: "unexpected ListAndWatch error", Kind: CacheFailed, Program: APIServer, Subject: re(`cacher \((.*?)\)`)},
+	{Where: InError, Text: "Too large resource version", Kind: CacheBehind},
+
+	// The apiserver, as its clients see it.
+	{Where: InError, Text: "connect: connection refused", Kind: APIRefused, Only: apiURL},
+	{Where: InError, Text: "TLS handshake timeout", Kind: APISilent, Only: apiURL},
+	{Where: InError, Text: "i/o timeout", Kind: APISilent, Only: apiURL},
+	{Where: AtStart, Text: "error retrieving resource lock", Kind: RenewalFailed},
+	{Where: AtStart, Text: "Error retrieving lease lock", Kind: RenewalFailed},
+	{Where: AtStart, Text: "Failed to update lock", Kind: RenewalFailed, Only: notAConflict},
+	{Where: AtStart, Text: "Failed to update lease", Kind: RenewalFailed, Only: notAConflict},
+}
+
+// notAConflict passes over the lost races that every candidate for a lease logs.
+var notAConflict = re(`time|deadline|refused|etcdserver|rpc error|EOF|connection`)

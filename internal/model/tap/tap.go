@@ -1,0 +1,40 @@
+// Package tap is how the rest of kubelag sees what the converter sees. The
+// converter's public output is traces. The diagnosis also needs facts, and the
+// traces that a filter drops.
+package tap
+
+import (
+	"time"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/tree"
+)
+
+// Tap receives everything in the order of the join's clock, from one goroutine
+// at a time, and redacted if the settings say so. What has no function is not worked out.
+type Tap struct {
+	// Trace gets each tree with its files and quoted lines, and may keep it. Hidden means that the filter drops it.
+	Trace func(root *tree.Span, hidden bool)
+	Fact  func(fact.Fact)
+	// Time reports each second that the join's clock reaches. A tree comes up to a window after its end.
+	Time func(time.Time)
+	// Coverage is called once, when a Batch has ended.
+	Coverage func(Coverage)
+	// Only means that nobody reads the converter's own output, so none is built.
+	Only bool
+}
+
+// Coverage says what the logs could have shown.
+type Coverage struct {
+	Lines int64
+	// Requests counts the audit events and HTTP lines, however quick, and Blocks the Trace blocks of requests.
+	Requests, Blocks int64
+	// APIServer and Etcd mean that some line is known to be theirs.
+	APIServer, Etcd bool
+	// Minor is the apiserver's version, or 0.
+	Minor int
+	// Gaps say what was skipped, and Warnings what makes the whole result doubtful. Each is a sentence.
+	Gaps, Warnings []string
+	// FilteredOut says why the filter kept no trace, if there were some and it kept none.
+	FilteredOut string
+}
