@@ -85,8 +85,18 @@ func joined(r converter.Report) string {
 	if r.Joinable == 0 {
 		return ""
 	}
-	return strings.Join(listed{fmt.Sprintf("%s of %s etcd reads and writes to a request", words.Number(r.Joined), words.Number(r.Joinable))}.
-		with(r.Ambiguous, words.Number(r.Ambiguous)+" too close to call").
+	var said listed
+	matched := r.Joinable - r.Unmatched
+	missing := words.Number(r.Unmatched) + " have no request in these logs"
+	if r.AuditEvents+r.HTTPLines == 0 && r.Blocks > 0 {
+		missing += ", which show only requests of 500 ms or more; the audit log has the rest"
+	}
+	if matched == 0 {
+		return "none: the " + words.Count(r.Joinable, "etcd call") + strings.TrimPrefix(missing, words.Number(r.Unmatched))
+	}
+	return strings.Join(said.with(matched, fmt.Sprintf("%s of the %s etcd calls that have a request here", words.Number(r.Joined), words.Number(matched))).
+		with(r.Ambiguous, words.Number(r.Ambiguous)+" fit several").
+		with(r.Unmatched, "the other "+missing).
 		with(int64(r.ClockOffset), fmt.Sprintf("etcd's clock was off by %+.3f s, and is corrected", r.ClockOffset.Seconds())).
 		with(r.Evicted, words.Number(r.Evicted)+" sent early to save memory"), "; ")
 }

@@ -40,9 +40,18 @@ func TestExplainJSONKeepsItsFieldNames(t *testing.T) {
 }
 
 func TestExplainJSONHasEmptyListsAndNoNull(t *testing.T) {
-	assert.JSONEq(t, `{"summary":"Nothing was slow in these logs.","incidents":[],"causes":[],"layers":[],"clients":[],"resources":[],"lost_leases":[],
-		"stuck_controllers":[],"slowest":[],"caveat":"Only slow work is logged, so these figures describe the slow requests, not all traffic."}`,
+	assert.JSONEq(t, `{"summary":"Cannot tell. Nothing was read: the input is empty.","verdict":"cannot-tell","gaps":[],"incidents":[],"causes":[],
+		"layers":[],"clients":[],"resources":[],"lost_leases":[],"stuck_controllers":[],"slowest":[],"errors":[],
+		"caveat":"These figures describe the slow requests, not all traffic."}`,
 		run(t, "", "explain", "--format", "json", "-").stdout)
+}
+
+func TestAnInputThatWasSkippedIsInTheResult(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "etcd.log.xz")
+	require.NoError(t, os.WriteFile(path, []byte("\xfd7zXZ\x00"), 0o644))
+	o := run(t, auditEvent("a", "x", "00.000000", "00.001000"), "explain", "--format", "markdown", "-", path)
+	assert.Contains(t, o.stdout, "Cannot tell")
+	assert.Contains(t, o.stdout, "etcd.log.xz: xz is not supported")
 }
 
 func TestExplainWritesARedactedPostMortem(t *testing.T) {
@@ -51,7 +60,7 @@ func TestExplainWritesARedactedPostMortem(t *testing.T) {
 	require.Zero(t, o.code, o.stderr)
 	document, err := os.ReadFile(path)
 	require.NoError(t, err)
-	assert.Regexp(t, "(?s)^# What was slow\n\n2 incidents.*\n## etcd-disk: `x-[0-9a-f]{8}`\n", string(document))
+	assert.Regexp(t, "(?s)^# What was slow\n\nThe cause: etcd-disk.*\n## etcd-disk: `x-[0-9a-f]{8}`\n", string(document))
 	assert.NotRegexp(t, "billing|node-agent|etcd-0", string(document))
 }
 

@@ -5,20 +5,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubelag/kubelag/internal/cli/report"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
-	"github.com/kubelag/kubelag/internal/explain"
+	"github.com/kubelag/kubelag/internal/diagnose"
 )
 
-var reportFormats = map[string]func(explain.Report, io.Writer) error{
-	"text":     func(r explain.Report, w io.Writer) error { return r.WriteText(w, terminal.ScreenOf(w)) },
-	"markdown": explain.Report.WriteMarkdown,
-	"json":     func(r explain.Report, w io.Writer) error { return terminal.WriteJSON(w, r) },
+var reportFormats = map[string]func(io.Writer, diagnose.Report) error{
+	"text":     func(w io.Writer, r diagnose.Report) error { return report.WriteText(w, terminal.ScreenOf(w), r) },
+	"markdown": report.WriteMarkdown,
+	"json":     terminal.WriteJSON[diagnose.Report],
 }
 
 func newExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain PATH...",
-		Short: "Say what was slow, when, and why",
+		Short: "Say what was slow or down, when, and why",
 		Long: `Group the slow work into incidents, and give each cause with its culprit, who
 suffered, the log lines that show it, and a next step.`,
 		Example: `  kubelag explain must-gather.tar.gz
@@ -33,13 +34,12 @@ suffered, the log lines that show it, and a next step.`,
 		if err != nil {
 			return err
 		}
-		flags.Sources = true
+		diagnoser := flags.diagnose(nil)
 		return flags.withLogs(cmd, paths, func(in *logs) error {
-			explainer := explain.New(flags.Threshold)
-			if err := in.eachTree(explainer.Add); err != nil {
+			if err := in.join(); err != nil {
 				return err
 			}
-			return in.writeTo(*output, func(w io.Writer) error { return write(explainer.Report(), w) })
+			return in.writeTo(*output, func(w io.Writer) error { return write(w, diagnoser.Report(in.unread())) })
 		})
 	}
 	return cmd

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/zone"
 )
 
@@ -40,7 +42,7 @@ func addLogFlags(cmd *cobra.Command) *logFlags {
 	f.StringArrayVar(&l.Filter.UserAgents, "user-agent", nil, "keep requests whose user agent contains this `text`")
 	f.StringSliceVar(&l.Filter.Statuses, "status", nil, "keep requests with these `codes`: 504, 5xx, or error for any failure")
 	f.StringArrayVar(&l.Filter.AuditIDs, "audit-id", nil, "keep the request with this audit `id` or trace id, however quick")
-	f.DurationVar(&l.Threshold, "threshold", 500*time.Millisecond, "least duration of a request that only the audit or HTTP log shows")
+	f.DurationVar(&l.Threshold, "threshold", kube.SlowRequest, "least duration of a request that only the audit or HTTP log shows")
 	f.BoolVar(&l.KeepStreams, "keep-streams", false, "keep watches and other streams for being long")
 	f.StringVar(&l.Cluster, "cluster", "", "the cluster's `name`, for k8s.cluster.name")
 	f.StringVar(&l.timezone, "timezone", "", "`zone` of times that have none: Europe/Berlin, +05:30 (default: from the logs, else UTC)")
@@ -66,13 +68,14 @@ func choice[T any](flag, value string, choices map[string]T) (T, error) {
 	return chosen, nil
 }
 
+// threshold keeps a zero from meaning the default, as it does to the converter.
+func (l *logFlags) threshold() time.Duration { return cmp.Or(l.Threshold, time.Nanosecond) }
+
 func (l *logFlags) settings(now time.Time) (s converter.Settings, err error) {
 	s = l.Settings
 	s.Now, s.RedactKey = now, os.Getenv(redactKeyVariable)
 	s.Resource, _ = environmentResource()
-	if s.Threshold == 0 {
-		s.Threshold = time.Nanosecond // to the converter, zero means the default
-	}
+	s.Threshold = l.threshold()
 	if s.Timezone, err = zone.Parse(l.timezone); err != nil {
 		return s, fmt.Errorf("--timezone: %w", err)
 	}

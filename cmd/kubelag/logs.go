@@ -13,15 +13,15 @@ import (
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/cli/input"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
-	"github.com/kubelag/kubelag/internal/model/tree"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // logs is the input of a command, read and ready to be joined.
 type logs struct {
-	cmd     *cobra.Command
-	batch   *converter.Batch
-	summary input.Summary
+	cmd      *cobra.Command
+	batch    *converter.Batch
+	summary  input.Summary
+	redacted bool
 	// warnings are about the settings.
 	warnings []string
 	// notes are the command's own last words, after the account.
@@ -42,7 +42,7 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 		return err
 	}
 	defer batch.Close()
-	in := &logs{cmd: cmd, batch: batch, warnings: environmentWarnings(settings)}
+	in := &logs{cmd: cmd, batch: batch, warnings: environmentWarnings(settings), redacted: settings.Redact}
 	if err = in.read(paths); err == nil {
 		if in.summary.Files > 0 || len(in.summary.Errors) == 0 {
 			err = work(in)
@@ -96,11 +96,8 @@ func (in *logs) eachBatch(quiet bool, use func(ptrace.Traces) error) error {
 	return nil
 }
 
-func (in *logs) eachTree(use func(*tree.Span)) error {
-	return in.eachBatch(false, func(traces ptrace.Traces) error {
-		for _, root := range tree.Roots(traces) {
-			use(root)
-		}
-		return nil
-	})
+// join runs the join for the sake of its tap.
+func (in *logs) join() error {
+	defer terminal.ShowProgress(in.cmd.ErrOrStderr(), func() (string, float64) { return "joining", -1 })()
+	return in.eachBatch(true, func(ptrace.Traces) error { return nil })
 }

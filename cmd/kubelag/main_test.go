@@ -89,7 +89,7 @@ func TestShowFitsTheScreenAndGivesAnAccount(t *testing.T) {
 	for line := range strings.Lines(o.stdout) {
 		assert.LessOrEqual(t, terminal.Width(line), 72, line)
 	}
-	assert.Regexp(t, `(?s)^Read +3 files.*Found +73 Trace blocks.*Joined +2\d\d of 24\d .*Skipped.*more not shown`, o.stderr)
+	assert.Regexp(t, `(?s)^Read +3 files.*Found +73 Trace blocks.*Joined +2\d\d of the 24\d .*Skipped.*more not shown`, o.stderr)
 }
 
 // hostile is a request whose client put markup and terminal escapes wherever it could.

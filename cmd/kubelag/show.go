@@ -25,10 +25,10 @@ A length marked ≥ or ≤ is only a bound, and a shaded bar has an estimated po
 	limit := cmd.Flags().UintP("limit", "n", 10, "how many to show; 0 for all")
 	flags := addLogFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		flags.Sources = true
+		listing := show.NewListing(int(min(*limit, 1<<30)))
+		flags.diagnose(listing.Add)
 		return flags.withLogs(cmd, paths, func(in *logs) error {
-			listing := show.NewListing(int(min(*limit, 1<<30)))
-			if err := in.eachTree(listing.Add); err != nil {
+			if err := in.join(); err != nil {
 				return err
 			}
 			omitted, err := listing.Write(cmd.OutOrStdout(), terminal.ScreenOf(cmd.OutOrStdout()))

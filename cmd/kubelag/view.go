@@ -25,17 +25,17 @@ until Ctrl-C, and asks nothing of any other host. It holds the ` + words.Number(
 	noBrowser := cmd.Flags().Bool("no-browser", false, "only print the address")
 	flags := addLogFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		flags.Sources = true
+		page := view.NewPage()
+		diagnoser := flags.diagnose(page.Add)
 		var served bytes.Buffer
 		readErr := flags.withLogs(cmd, paths, func(in *logs) error {
-			page := view.NewPage(flags.Threshold)
-			if err := in.eachTree(page.Add); err != nil {
+			if err := in.join(); err != nil {
 				return err
 			}
 			if n := page.Omitted(); n > 0 {
 				in.notes = append(in.notes, fmt.Sprintf("The page leaves out the %s quickest traces; narrow it with --since and --until.", words.Number(n)))
 			}
-			write := func(w io.Writer) error { return page.Write(w, in.batch.Advice()) }
+			write := func(w io.Writer) error { return page.Write(w, diagnoser.Report(in.unread()), in.batch.Advice()) }
 			if *output == "" {
 				return write(&served)
 			}

@@ -26,7 +26,7 @@ func NewListing(limit int) *Listing {
 // Add offers a trace.
 func (l *Listing) Add(root *tree.Span) {
 	if root.Text(attr.Event) != attr.ProcessStart && !l.loops.Add(root) {
-		l.slowest.Offer(root.Slowness(), root.Detach)
+		l.slowest.Offer(root.Slowness(), func() *tree.Span { return root })
 	}
 }
 

@@ -10,12 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/kubelag/kubelag/internal/explain"
+	"github.com/kubelag/kubelag/internal/diagnose"
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
@@ -33,19 +33,17 @@ var scripts = []string{"common.js", "diagnosis.js", "plot.js", "table.js", "wate
 
 // Page gathers what the page shows.
 type Page struct {
-	explainer *explain.Explainer
-	traces    tree.Slowest[trace]
-	names     names
+	traces tree.Slowest[trace]
+	names  names
 }
 
-// NewPage returns a Page with no traces, on which a request is slow from threshold.
-func NewPage(threshold time.Duration) *Page {
-	return &Page{explainer: explain.New(threshold), traces: tree.Slowest[trace]{Limit: MaxTraces}}
+// NewPage returns a Page with no traces.
+func NewPage() *Page {
+	return &Page{traces: tree.Slowest[trace]{Limit: MaxTraces}}
 }
 
 // Add takes a trace.
 func (p *Page) Add(root *tree.Span) {
-	p.explainer.Add(root)
 	p.traces.Offer(root.Slowness(), func() trace { return p.names.trace(root) })
 }
 
@@ -54,19 +52,19 @@ func (p *Page) Omitted() int { return max(p.traces.Seen-p.traces.Limit, 0) }
 
 // index is what the page reads at its start.
 type index struct {
-	Report    explain.Report `json:"report"`
-	Advice    []string       `json:"advice"`
-	Omitted   int            `json:"omitted"`
-	ChunkSize int            `json:"chunkSize"`
-	Names     []string       `json:"names"`
-	Rows      []row          `json:"rows"`
+	Report    diagnose.Report `json:"report"`
+	Advice    []string        `json:"advice"`
+	Omitted   int             `json:"omitted"`
+	ChunkSize int             `json:"chunkSize"`
+	Names     []string        `json:"names"`
+	Rows      []row           `json:"rows"`
 }
 
 // Write writes the page, once. Text from logs is in it only as base64, and its
 // policy lets it load nothing and run only its own script.
-func (p *Page) Write(w io.Writer, advice []string) error {
+func (p *Page) Write(w io.Writer, report diagnose.Report, advice []string) error {
 	traces := p.traces.List()
-	contents := index{Report: p.explainer.Report(), Advice: advice, Omitted: p.Omitted(), ChunkSize: chunkTraces, Names: p.names.list, Rows: []row{}}
+	contents := index{Report: report, Advice: slices.Concat(report.Gaps, advice), Omitted: p.Omitted(), ChunkSize: chunkTraces, Names: p.names.list, Rows: []row{}}
 	for _, t := range traces {
 		contents.Rows = append(contents.Rows, t.row)
 	}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,6 +14,7 @@ import (
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/cli/view/viewtest"
 	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/diagnose"
 	"github.com/kubelag/kubelag/internal/model/attr"
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
@@ -23,13 +23,13 @@ import (
 
 func write(t *testing.T, limit int, roots []*tree.Span) (*Page, string) {
 	t.Helper()
-	page := NewPage(time.Second / 2)
+	page := NewPage()
 	page.traces.Limit = limit
 	for _, root := range roots {
 		page.Add(root)
 	}
 	var html strings.Builder
-	require.NoError(t, page.Write(&html, nil))
+	require.NoError(t, page.Write(&html, diagnose.Report{}, nil))
 	return page, html.String()
 }
 

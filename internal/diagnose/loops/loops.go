@@ -86,7 +86,7 @@ func (f *Finder) Add(s *tree.Span) bool {
 	if l.add(s); l.Attempts >= least {
 		l.few = nil
 	} else if f.KeepFew {
-		l.few = append(l.few, s.Detach())
+		l.few = append(l.few, s)
 	}
 	return true
 }

@@ -1,4 +1,4 @@
-package explain
+package diagnose_test
 
 import (
 	"slices"
@@ -11,25 +11,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/dev/diagnosetest"
 	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/diagnose/causes"
 )
 
-func diagnose(t *testing.T, filter converter.Filter, logs ...tracetest.Log) Report {
+func diagnoseCapture(t *testing.T, name string, kinds ...string) diagnose.Report {
 	t.Helper()
-	e := New(slow)
-	for _, root := range tracetest.Convert(t, converter.Settings{Sources: true, Filter: filter}, logs...) {
-		e.Add(root)
-	}
-	return e.Report()
-}
-
-func diagnoseCapture(t *testing.T, name string, kinds ...string) Report {
-	t.Helper()
-	return diagnose(t, converter.Filter{}, tracetest.Capture(t, name, kinds...)...)
+	return diagnosetest.Run(t, converter.Settings{}, tracetest.Capture(t, name, kinds...)...)
 }
 
 // verdicts gives "cause: culprit" for each incident.
-func verdicts(incidents []Incident) (all []string) {
+func verdicts(incidents []diagnose.Incident) (all []string) {
 	for _, in := range incidents {
 		all = append(all, strings.TrimSuffix(in.Cause+": "+in.Culprit, ": "))
 	}
@@ -46,26 +40,25 @@ func clock(t *testing.T, text string) time.Time {
 
 type fault struct{ from, to, verdict string }
 
-// faults are those that the recordings injected. etcd logs no sync under a
-// second, so those can be called no more than a stall.
+// faults are those that the recordings injected. A frozen etcd logs nothing, and so is only a stall.
 var faults = map[string][]fault{
 	"slow-disk": {
-		{"05:39:36.2", "05:39:40.9", "etcd-stall"},
+		{"05:39:36.2", "05:39:40.9", "etcd-disk: etcd-0"},
 		{"05:39:43.9", "05:39:45.3", "etcd-disk: etcd-0"},
-		{"05:39:48.2", "05:39:51.1", "etcd-stall"},
+		{"05:39:48.2", "05:39:51.1", "etcd-disk: etcd-0"},
 		{"05:39:53.7", "05:39:56.1", "etcd-disk: etcd-0"},
 		{"05:39:59.4", "05:40:07.8", "etcd-disk: etcd-0"},
 	},
 	"contention": {
-		{"05:41:27.5", "05:41:32.5", "etcd-stall"},
+		{"05:41:27.5", "05:41:32.5", "etcd-disk: etcd-0"},
 		{"05:41:37.3", "05:41:39.0", "etcd-disk: etcd-0"},
-		{"05:41:42.8", "05:41:45.3", "etcd-stall"},
-		{"05:41:47.4", "05:41:48.3", "etcd-stall"},
+		{"05:41:42.8", "05:41:45.3", "etcd-disk: etcd-0"},
+		{"05:41:47.4", "05:41:48.3", "etcd-disk: etcd-0"},
 	},
 	"webhook-json": {
 		{"05:37:41.9", "05:38:00.0", "webhook: validating.lab.example.com"},
 		{"05:37:41.9", "05:38:00.0", "webhook: mutating.lab.example.com"},
-		{"05:37:44.7", "05:37:48.2", "etcd-stall"},
+		{"05:37:44.7", "05:37:48.2", "etcd-disk: etcd-0"},
 		{"05:37:51.4", "05:37:52.5", "etcd-stall"},
 		{"05:37:56.7", "05:37:58.2", "etcd-disk: etcd-0"},
 	},
@@ -80,9 +73,9 @@ var faults = map[string][]fault{
 	},
 	"queueing": {{"09:41:20.6", "09:41:25.7", "queueing: bulk-importer as importer in priority level global-default"}},
 	"kubernetes-1.20": {
-		{"05:51:02.4", "05:51:05.9", "etcd-stall"},
+		{"05:51:02.4", "05:51:05.9", "etcd-disk: etcd-0"},
 		{"05:51:07.9", "05:51:09.3", "etcd-disk: etcd-0"},
-		{"05:51:13.0", "05:51:17.6", "etcd-stall"},
+		{"05:51:13.0", "05:51:17.6", "etcd-disk: etcd-0"},
 		{"05:51:22.0", "05:51:23.2", "etcd-disk: etcd-0"},
 	},
 }
@@ -98,7 +91,7 @@ func TestEachFaultIsOneIncidentWithItsCauseAndCulprit(t *testing.T) {
 				assert.Equal(t, f.verdict, got[i], f.from)
 				assert.WithinDuration(t, clock(t, f.from), incidents[i].Start, time.Second)
 				assert.WithinDuration(t, clock(t, f.to), incidents[i].End, time.Second)
-				assert.Equal(t, incidents[i].Cause == ExpensiveList, len(incidents[i].Victims) == 0, "only those lists slowed nobody else")
+				assert.Equal(t, incidents[i].Cause == causes.ExpensiveList, len(incidents[i].Victims) == 0, "only those lists slowed nobody else")
 				assert.NotEmpty(t, incidents[i].Evidence, f.from)
 				assert.NotEmpty(t, incidents[i].NextStep, f.from)
 			}
@@ -109,11 +102,11 @@ func TestEachFaultIsOneIncidentWithItsCauseAndCulprit(t *testing.T) {
 func TestTheWorstCauseComesFirstAndCitesItsLine(t *testing.T) {
 	t.Parallel()
 	r := diagnoseCapture(t, "slow-disk")
-	require.Len(t, r.Causes, 2)
+	require.Len(t, r.Causes, 1)
 	disk := r.Causes[0]
 	assert.Equal(t, []string{"etcd-0"}, disk.Culprits)
-	assert.Equal(t, 3, disk.Incidents)
-	assert.InDelta(t, 1.4+2.4+8.4, disk.Seconds, 0.5)
+	assert.Equal(t, 5, disk.Incidents)
+	assert.InDelta(t, 4.7+1.4+3.0+2.4+8.4, disk.Seconds, 0.5)
 	assert.Equal(t, "etcd's disk stalled: a sync took 8.35 s.", disk.Worst.Summary)
 
 	file, number, _ := strings.Cut(disk.Worst.Evidence[0].Source, ":")
@@ -136,14 +129,13 @@ func TestTheWorstCauseComesFirstAndCitesItsLine(t *testing.T) {
 func TestFrozenEtcdShowsOnlyInTheAPIServersLog(t *testing.T) {
 	t.Parallel()
 	frozen := diagnoseCapture(t, "webhook-json").Incidents[3]
-	assert.Contains(t, frozen.Summary, "A frozen etcd logs nothing")
-	assert.True(t, slices.ContainsFunc(frozen.Evidence, func(e Evidence) bool { return strings.HasPrefix(e.Source, "apiserver.log:") }), frozen.Evidence)
+	assert.Contains(t, frozen.Summary, "either it stood still or they did not reach it")
+	assert.True(t, slices.ContainsFunc(frozen.Evidence, func(e diagnose.Evidence) bool { return strings.HasPrefix(e.Source, "apiserver.log:") }), frozen.Evidence)
 }
 
 func TestOneLogAloneClaimsNoMoreThanItShows(t *testing.T) {
 	t.Parallel()
-	withDisk := []string{"etcd-stall", "etcd-disk: etcd-0", "etcd-stall", "etcd-disk: etcd-0", "etcd-disk: etcd-0"}
-	assert.Equal(t, withDisk, verdicts(diagnoseCapture(t, "slow-disk", "etcd").Incidents))
+	assert.Equal(t, slices.Repeat([]string{"etcd-disk: etcd-0"}, 5), verdicts(diagnoseCapture(t, "slow-disk", "etcd").Incidents))
 	assert.Equal(t, slices.Repeat([]string{"etcd-stall"}, 5), verdicts(diagnoseCapture(t, "slow-disk", "apiserver").Incidents))
 }
 
@@ -155,7 +147,7 @@ func TestListsAndQueuesWithFewerLogs(t *testing.T) {
 	}{
 		{"expensive-list", "audit", []string{"expensive-list: list pods by inventory-sync as inventory", "expensive-list: list secrets by backup-job as backup"}},
 		{"expensive-list", "apiserver", []string{"expensive-list: list pods by inventory-sync", "expensive-list: list secrets by backup-job"}},
-		{"expensive-list", "etcd", []string{"expensive-list: list /registry/secrets"}},
+		{"expensive-list", "etcd", []string{"expensive-list: list secrets"}},
 		{"queueing", "audit", []string{"queueing: bulk-importer as importer"}},
 		{"queueing", "apiserver", []string{"queueing: bulk-importer in priority level global-default"}},
 	} {
@@ -171,19 +163,49 @@ func TestListsAndQueuesGiveTheirFigures(t *testing.T) {
 	assert.Regexp(t, `^a read \(4,000 objects, 8\d\.\d MB\) took .* on /registry/secrets/$`, lists[1].Evidence[0].Text)
 
 	refused := strings.Count(tracetest.Capture(t, "queueing", "audit")[0].Text, `"code":429`)
-	assert.Equal(t, "Priority and fairness queued requests, and turned "+strconv.Itoa(refused)+" away.", diagnoseCapture(t, "queueing").Incidents[0].Summary)
+	assert.Equal(t, "Priority and fairness queued requests. It turned "+strconv.Itoa(refused)+" requests away.", diagnoseCapture(t, "queueing").Incidents[0].Summary)
 }
 
 func TestQuietCapture(t *testing.T) {
 	t.Parallel()
 	logs := tracetest.Capture(t, "quiet")
-	r := diagnose(t, converter.Filter{Since: clock(t, "05:39:28")}, logs...)
-	assert.Equal(t, "Nothing was slow in these logs.\n", text(t, r, 80))
+	r := diagnosetest.Run(t, converter.Settings{Filter: converter.Filter{Since: clock(t, "05:39:28")}}, logs...)
+	assert.Equal(t, diagnose.CannotTell, r.Verdict)
 
 	// Before that, the apiserver holds one create for 2 s, since its CRD is new.
-	r = diagnose(t, converter.Filter{}, logs...)
-	assert.Equal(t, "No incident: 1 slow request, too few at a time to show a cause.", r.Summary)
+	r = diagnosetest.Run(t, converter.Settings{}, logs...)
+	assert.Equal(t, diagnose.Slow, r.Verdict)
 	assert.Empty(t, r.Incidents)
 	require.Len(t, r.Slowest, 1)
 	assert.Equal(t, "404ad1b0-bb82-487f-aa5d-04ece3ce0950", r.Slowest[0].AuditID)
+}
+
+func TestAFilterChoosesVictimsAndChangesNoCause(t *testing.T) {
+	t.Parallel()
+	logs := tracetest.Capture(t, "slow-disk")
+	all := diagnosetest.Run(t, converter.Settings{}, logs...)
+	some := diagnosetest.Run(t, converter.Settings{Filter: converter.Filter{Verbs: []string{"update"}}}, logs...)
+	require.Equal(t, verdicts(all.Incidents), verdicts(some.Incidents))
+	for i, in := range some.Incidents {
+		assert.Equal(t, all.Incidents[i].Evidence, in.Evidence)
+		assert.Less(t, in.Requests, all.Incidents[i].Requests)
+	}
+
+	none := diagnosetest.Run(t, converter.Settings{Filter: converter.Filter{Namespaces: []string{"nowhere"}}}, logs...)
+	assert.Equal(t, diagnose.CannotTell, none.Verdict)
+	assert.Contains(t, none.Summary, "None is in that --namespace. The filters leave out 5 incidents.")
+}
+
+func TestTotalsAddUp(t *testing.T) {
+	t.Parallel()
+	r := diagnoseCapture(t, "webhook-json")
+	inIncidents, inCauses := 0, 0
+	for _, in := range r.Incidents {
+		inIncidents += in.Requests
+	}
+	for _, c := range r.Causes {
+		inCauses += c.Requests
+	}
+	assert.Equal(t, inIncidents, inCauses)
+	assert.Contains(t, r.Summary, "with "+strconv.Itoa(inIncidents)+" slow or failed requests")
 }

@@ -1,0 +1,110 @@
+// Package causes holds what can make a control plane slow or down, one file for
+// each. A cause looks at an episode and says how well it fits. It does not
+// compare itself with the others: Judge does that.
+//
+// To add a cause, write one file like defrag.go and list it in all.
+package causes
+
+import (
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
+
+// The names of the causes are a public contract.
+const (
+	EtcdDisk      = "etcd-disk"
+	EtcdLeader    = "etcd-leader"
+	EtcdDefrag    = "etcd-defrag"
+	Kine          = "kine"
+	Queueing      = "queueing"
+	Webhook       = "webhook"
+	ExpensiveList = "expensive-list"
+	EtcdStall     = "etcd-stall"
+	Unknown       = "unknown"
+)
+
+// all is in the order that settles a tie: the cause that is harder to mistake comes first.
+var all = []*Cause{
+	etcdDefrag,
+	etcdDisk,
+	etcdLeader,
+	kine,
+	webhook,
+	expensiveList,
+	queueing,
+	etcdStall,
+	unknown,
+}
+
+// Cause is one reason for trouble.
+type Cause struct {
+	Name string
+	// Explains lists the causes that this one brings about, and so goes before: a slow disk explains an election.
+	Explains []string
+	// Bridge is the calm across which two of its episodes are still one incident.
+	Bridge time.Duration
+	// Check names the log or the metric that shows whether this is the cause.
+	Check string
+	// Examine returns the zero Finding if the cause does not fit.
+	Examine func(*episode.Episode) Finding
+}
+
+// stallSymptoms are what follows when the datastore does not answer.
+var stallSymptoms = []string{EtcdStall, Queueing, Unknown}
+
+// Fit says how well a cause fits an episode.
+type Fit int
+
+// The fits, worst first. The last three are the confidences of the report.
+const (
+	NoFit Fit = iota
+	// NotRuledOut: nothing speaks for it, but these logs would look the same. It is only ever an alternative.
+	NotRuledOut
+	// LastResort: it says where the trouble was, not why.
+	LastResort
+	// Possible: it fits, and so do others.
+	Possible
+	// Likely: a pattern sets it apart from the others.
+	Likely
+	// Confirmed: a line states it.
+	Confirmed
+)
+
+// Finding is what a cause has to say of an episode. Names from logs stand in its sentences as words.Code.
+type Finding struct {
+	Fit     Fit    `json:"fit"`
+	Culprit string `json:"culprit,omitempty"`
+	Summary string `json:"summary"`
+	// Against is what speaks against the cause, or keeps it from being surer.
+	Against  string     `json:"against,omitempty"`
+	Evidence []Evidence `json:"evidence,omitempty"`
+	// Next is one thing to do, with the command or the metric that would confirm the cause.
+	Next string `json:"next"`
+	// Tally adds up when episodes are joined into one incident.
+	Tally Tally `json:"tally,omitzero"`
+
+	// Alone makes it an incident even if hardly a request was slow, and Harmless keeps it from being one.
+	Alone    bool `json:"alone,omitempty"`
+	Harmless bool `json:"harmless,omitempty"`
+	// Contained means that this time it explains nothing else, as one dead member of three does not.
+	Contained bool `json:"contained,omitempty"`
+	// Actor is the client that did it, which is then none of its victims.
+	Actor string `json:"actor,omitempty"`
+	// When widens the episode's time, if the cause knows it better.
+	When episode.Interval `json:"when,omitzero"`
+}
+
+// Tally is a sentence around a count: "Priority and fairness turned %s away.", 3, "request".
+type Tally struct {
+	Sentence string `json:"sentence"`
+	Count    int    `json:"count"`
+	Noun     string `json:"noun"`
+}
+
+// Evidence is a line, and what it shows.
+type Evidence struct {
+	Text string    `json:"text"`
+	Line fact.Line `json:"line"`
+}

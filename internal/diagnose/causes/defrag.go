@@ -1,0 +1,32 @@
+package causes
+
+import (
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+var etcdDefrag = &Cause{
+	Name: EtcdDefrag,
+	// Writing the new file competes with the syncs, and a leader that is locked may be voted out.
+	Explains: append([]string{EtcdDisk, EtcdLeader}, stallSymptoms...),
+	Check:    "etcd's log, for `defragmenting`",
+	Examine:  examineDefrag,
+}
+
+func examineDefrag(e *episode.Episode) Finding {
+	runs := own(e, fact.Defragmented)
+	if len(runs) == 0 {
+		return Finding{}
+	}
+	run := longestFact(runs)
+	if run.Length < e.Length()/2 {
+		return Finding{} // most of the stall is something else's
+	}
+	return Finding{
+		Fit: Confirmed, Culprit: run.Writer.String(),
+		Summary:  "A defragmentation locked the database for " + words.Duration(run.Length) + ".",
+		Evidence: append(cite(took("defragmentation", run.Length, "", ""), run.Line), citeWaits(e)...),
+		Next:     "Move the job that runs `etcdctl defrag` to a quiet hour, one member at a time.",
+	}
+}

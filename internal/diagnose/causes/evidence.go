@@ -1,0 +1,136 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+// This file holds what the causes share to pick their evidence and to put it into words.
+
+// where returns the items that match.
+func where[T any](items []T, matches func(T) bool) (found []T) {
+	for _, item := range items {
+		if matches(item) {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+func share(part, whole int) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// commonest returns the name that most items have, and how many have it. An empty name does not count.
+func commonest[T any](items []T, nameOf func(T) string) (name string, n int) {
+	counts := map[string]int{}
+	for _, item := range items {
+		this := nameOf(item)
+		counts[this]++
+		if this != "" && counts[this] > n {
+			name, n = this, counts[this]
+		}
+	}
+	return name, n
+}
+
+func clientOf(r *episode.Request) string { return r.Client }
+
+func slowRequests(e *episode.Episode) []*episode.Request {
+	return where(e.Requests, func(r *episode.Request) bool { return r.Slowness >= e.Slow })
+}
+
+// The three that follow need at least one item.
+
+func longestFact(facts []*fact.Fact) *fact.Fact {
+	return slices.MaxFunc(facts, func(a, b *fact.Fact) int { return cmp.Compare(a.Length, b.Length) })
+}
+
+func longestWait(waits []*episode.Wait) *episode.Wait {
+	return slices.MaxFunc(waits, func(a, b *episode.Wait) int { return cmp.Compare(a.Length(), b.Length()) })
+}
+
+func slowest(requests []*episode.Request) *episode.Request {
+	return slices.MaxFunc(requests, func(a, b *episode.Request) int { return cmp.Compare(a.Slowness, b.Slowness) })
+}
+
+// citeFirst cites the first of some facts by its kind, or nothing if there is none.
+func citeFirst(facts []*fact.Fact) []Evidence {
+	if len(facts) == 0 {
+		return nil
+	}
+	return cite(string(facts[0].Kind), facts[0].Line)
+}
+
+func cite(text string, line fact.Line) []Evidence { return []Evidence{{text, line}} }
+
+// took puts the length before the object, which may be cut off the line.
+func took(what string, length time.Duration, object, failure string) string {
+	text := what + " took " + words.Duration(length)
+	if object != "" {
+		text += " on " + object
+	}
+	if failure != "" {
+		text += " and failed: " + failure
+	}
+	return text
+}
+
+func citeSlowest(requests []*episode.Request) []Evidence {
+	if len(requests) == 0 {
+		return nil
+	}
+	r := slowest(requests)
+	return cite(took(r.Name+sizeOf(r), r.Slowness, r.Object, r.Error), r.Line)
+}
+
+func sizeOf(r *episode.Request) string {
+	const worthSaying = 100_000 // bytes
+	var parts []string
+	if r.Objects > 1 {
+		parts = append(parts, words.Count(r.Objects, "object"))
+	}
+	if r.Bytes > worthSaying {
+		parts = append(parts, words.Bytes(int64(r.Bytes)))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+// citeWaits cites the longest wait that each side logged.
+func citeWaits(e *episode.Episode) (evidence []Evidence) {
+	if calls := e.Calls(); len(calls) > 0 {
+		w := longestWait(calls)
+		evidence = cite(took(w.Name, w.Length(), w.Key, ""), w.Line)
+	}
+	if waits := clientWaits(e); len(waits) > 0 {
+		w := longestWait(waits)
+		evidence = append(evidence, Evidence{"the apiserver waited " + words.Duration(w.Length()) + " for its datastore", w.Line})
+	}
+	return evidence
+}
+
+func clientWaits(e *episode.Episode) []*episode.Wait {
+	return where(e.Waits, func(w *episode.Wait) bool { return w.Side == episode.ClientSide })
+}
+
+// slowestMember returns the member that logged the most slow calls, or the zero Writer.
+func slowestMember(e *episode.Episode) fact.Writer {
+	calls := e.Calls()
+	name, _ := commonest(calls, func(w *episode.Wait) string { return w.Writer.String() })
+	if i := slices.IndexFunc(calls, func(w *episode.Wait) bool { return w.Writer.String() == name }); i >= 0 {
+		return calls[i].Writer
+	}
+	return fact.Writer{}
+}
+
+// own returns the facts of some kinds that an episode consists of.
+func own(e *episode.Episode, kinds ...fact.Kind) []*fact.Fact {
+	return where(e.Facts, func(f *fact.Fact) bool { return slices.Contains(kinds, f.Kind) })
+}

@@ -1,0 +1,46 @@
+package causes
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+var kine = &Cause{
+	Name:     Kine,
+	Explains: stallSymptoms,
+	// kine logs only statements of a second or more, so a slow database shows on and off.
+	Bridge:  10 * time.Second,
+	Check:   "k3s's journal, for `Slow SQL`",
+	Examine: examineKine,
+}
+
+func examineKine(e *episode.Episode) Finding {
+	if !e.In(episode.StoreLane, episode.DatabaseLane, episode.FailureLane) {
+		return Finding{}
+	}
+	statements := where(e.Waits, func(w *episode.Wait) bool { return w.Side == episode.SQLSide })
+	failures := e.Logged(fact.KineError)
+	found := Finding{Fit: Confirmed, Next: "See whether compaction keeps up: `SELECT COUNT(*) FROM kine` should be in the thousands, not the millions."}
+	switch {
+	case len(statements) > 0:
+		longest := longestWait(statements)
+		found.Culprit = longest.Writer.String()
+		found.Summary = "The SQL database under kine was slow: a statement took " + words.Duration(longest.Length()) + "."
+	case len(failures) > 0:
+		found.Culprit = failures[0].Writer.String()
+		found.Summary = "The SQL database under kine failed its calls."
+		found.Next = "Read the database's error in the evidence, and that database's own log."
+	default:
+		return Finding{}
+	}
+	compactions := e.LoggedIn(e.Since(time.Hour), fact.CompactionFailed)
+	if len(compactions) > 0 {
+		found.Summary += " Compaction has been failing, which lets its table grow."
+	}
+	found.Evidence = slices.Concat(citeFirst(failures), citeFirst(compactions), citeWaits(e))
+	return found
+}

@@ -1,0 +1,69 @@
+package causes
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+var etcdLeader = &Cause{
+	Name:     EtcdLeader,
+	Explains: stallSymptoms,
+	Check:    "`etcd_server_leader_changes_seen_total`",
+	Examine:  examineLeader,
+}
+
+func examineLeader(e *episode.Episode) Finding {
+	elections, failures := own(e, fact.Election), own(e, fact.LeaderError)
+	if len(elections)+len(failures) == 0 {
+		return Finding{}
+	}
+	found := Finding{
+		Fit: Confirmed, Summary: "etcd lost its leader, and calls waited for the next.",
+		Evidence: slices.Concat(citeElection(e, elections), citeFirst(failures), citeWaits(e)),
+		Next:     "Find in etcd's logs who led until then (`grep 'lost leader'`), and read that member's last lines.",
+	}
+	former, known := formerLeader(e, elections)
+	if known {
+		found.Culprit = former.String()
+		found.Next = "Read what " + words.Code(found.Culprit) + " logged just before. If nothing, look at CPU, disk and network on " + former.Place() + "."
+	}
+	// A leader steps down within an election timeout or two of losing its majority.
+	const justBefore = 15 * time.Second
+	changes := e.LoggedIn(e.Since(justBefore), fact.MemberChange)
+	replayed := len(e.LoggedIn(e.Since(2*justBefore), fact.Started)) > 0 // a member that starts lists the others as added
+	switch handovers := e.LoggedIn(e.Since(justBefore), fact.Handover); {
+	case len(changes) > 0 && !replayed:
+		found.Culprit = ""
+		found.Summary = "etcd's membership changed, and its leader stepped down until the new majority answered."
+		found.Evidence = append(citeFirst(changes), found.Evidence...)
+		found.Next = "Add members as learners, with `etcdctl member add --learner`, and promote each once it has caught up."
+	case len(handovers) > 0:
+		found.Summary = "etcd's leader handed over, as it does when it is stopped, and calls waited meanwhile."
+		found.Evidence = append(citeFirst(handovers), found.Evidence...)
+		found.Next = "If that member was not stopped on purpose, find out what stopped it on " + former.Place() + "."
+	}
+	return found
+}
+
+func citeElection(e *episode.Episode, elections []*fact.Fact) []Evidence {
+	for _, election := range elections {
+		if election.Subject != "" {
+			return cite(fmt.Sprintf("%s became leader in term %d", e.History.Member(election.Subject), election.Term), election.Line)
+		}
+	}
+	return citeFirst(elections)
+}
+
+func formerLeader(e *episode.Episode, elections []*fact.Fact) (fact.Writer, bool) {
+	for _, election := range elections {
+		if election.Former != "" {
+			return e.History.Member(election.Former), true
+		}
+	}
+	return e.History.LeaderBefore(e.Start)
+}

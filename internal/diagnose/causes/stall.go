@@ -1,0 +1,45 @@
+package causes
+
+import (
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+// etcdStall says that the datastore was slow, where nothing says why.
+var etcdStall = &Cause{
+	Name:     EtcdStall,
+	Explains: []string{Queueing, Unknown},
+	Check:    "etcd's log of that time",
+	Examine:  examineStall,
+}
+
+func examineStall(e *episode.Episode) Finding {
+	if !e.In(episode.StoreLane) {
+		return Finding{}
+	}
+	found := Finding{Fit: LastResort, Evidence: append(citeWaits(e), citeFirst(e.Facts)...)}
+	calls, waits := e.Calls(), clientWaits(e)
+	member := slowestMember(e)
+	switch heartbeats := own(e, fact.LateHeartbeat); {
+	case len(heartbeats) > 0:
+		member = heartbeats[0].Writer
+		found.Culprit, found.Summary = member.String(), "etcd's leader was late with its heartbeats, and no line says why."
+		found.Evidence = append(citeFirst(heartbeats), found.Evidence...)
+	case len(calls) > 0 && 4*len(calls) >= len(waits):
+		found.Summary = "etcd's calls took up to " + words.Duration(longestWait(calls).Length()) + ", and its log does not say why."
+	case len(waits) > 0:
+		found.Summary = "The apiserver waited up to " + words.Duration(longestWait(waits).Length()) + " for its datastore."
+		if e.EtcdLogged {
+			found.Summary += " etcd logged hardly any of those calls, so either it stood still or they did not reach it."
+		}
+	default:
+		found.Summary = "Calls to etcd ran out of time."
+	}
+	member.Program = fact.Etcd
+	found.Next = "Look at `etcd_disk_wal_fsync_duration_seconds` of that time on " + member.Place() + ". If 99% stayed under 10 ms, it was not the disk."
+	if !e.EtcdLogged {
+		found.Next = "Add the datastore's log of that time: `kubectl -n kube-system logs -l component=etcd --prefix --tail=-1`, or the journal of k3s or MicroK8s."
+	}
+	return found
+}

@@ -1,0 +1,163 @@
+package diagnose
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/causes"
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/kube"
+	"github.com/kubelag/kubelag/internal/model/tap"
+	"github.com/kubelag/kubelag/internal/model/tree"
+)
+
+// Settings are those of the converter that feeds the Diagnoser.
+type Settings struct {
+	// Slow is the length from which a request is slow. Zero means the apiserver's own bar.
+	Slow time.Duration
+	// Window is how long the join may hold a call back. Zero means a minute.
+	Window time.Duration
+}
+
+const (
+	// round is how often, on the logs' clock, episodes are looked for. A fixed
+	// rhythm makes the result the same however the time is reported.
+	round = 10 * time.Second
+	// joinDelay is what the join takes beyond its window, with a margin.
+	joinDelay = 15 * time.Second
+)
+
+// Diagnoser is pure, like the join: traces, facts and "time has reached T" go
+// in, and incidents come out. It is not safe for concurrent use.
+type Diagnoser struct {
+	slow, delay time.Duration
+	state
+
+	closed    closed
+	coverage  tap.Coverage
+	totals    totals
+	errors    errorsSeen
+	loops     loops.Finder
+	leases    leases
+	verbosity bool
+}
+
+// state is what has not been decided yet.
+type state struct {
+	// Now is the last round.
+	Now    time.Time      `json:"now,omitzero"`
+	Finder episode.Finder `json:"finder,omitzero"`
+	// Active holds the incidents that may still grow.
+	Active []*incident `json:"active,omitempty"`
+}
+
+// New returns a Diagnoser that has seen nothing.
+func New(s Settings) *Diagnoser {
+	return &Diagnoser{slow: cmp.Or(s.Slow, kube.SlowRequest), delay: max(s.Window, time.Minute) + joinDelay, totals: newTotals()}
+}
+
+// Tap returns what feeds the Diagnoser from a converter.
+func (d *Diagnoser) Tap() *tap.Tap {
+	return &tap.Tap{Trace: d.addTrace, Fact: d.addFact, Time: d.advance, Coverage: func(c tap.Coverage) { d.coverage = c }}
+}
+
+func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
+	if root.Has(attr.Outcome) {
+		if !hidden {
+			d.loops.Add(root)
+		}
+		return
+	}
+	var request *episode.Request
+	var waits []*episode.Wait
+	if !root.Has(attr.Event) {
+		request, waits = episode.Read(root, d.slow)
+	}
+	if request != nil && d.isRoutine(request, root) {
+		request = nil
+	}
+	for _, w := range waits {
+		w.Hidden = hidden
+	}
+	if request != nil {
+		request.Hidden = hidden
+		d.leases.addRequest(request, root)
+	}
+	if !hidden {
+		d.totals.add(root, request, d.slow)
+	}
+	d.Finder.AddTrace(root, request, waits)
+	if d.Finder.Full() {
+		d.judge(never)
+	}
+}
+
+// isRoutine reports whether a quick failure is one that a healthy server gives too: a
+// probe while it starts, a cache that is not filled yet, or a watch that was cut.
+func (d *Diagnoser) isRoutine(r *episode.Request, root *tree.Span) bool {
+	if r.Slowness >= d.slow {
+		return false
+	}
+	retryLater := r.Status == 429 && r.Place != episode.InQueue
+	return retryLater || root.Has(attr.Streaming) && r.Status == 0 || kube.IsProbe(root.Text(attr.Path))
+}
+
+func (d *Diagnoser) addFact(f fact.Fact) {
+	d.verbosity = d.verbosity || f.Kind == fact.Verbose && f.Writer.Program == fact.APIServer
+	d.errors.add(f)
+	d.leases.addFact(f)
+	d.Finder.AddFact(f)
+}
+
+// never is later than any log.
+var never = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func (d *Diagnoser) advance(now time.Time) {
+	for !now.Before(d.Now.Add(round)) {
+		if d.isIdle() || d.Now.IsZero() {
+			d.Now = now.Truncate(round)
+			return
+		}
+		d.nextRound()
+	}
+}
+
+func (d *Diagnoser) isIdle() bool { return len(d.Active) == 0 && d.Finder.Idle() }
+
+func (d *Diagnoser) nextRound() {
+	d.Now = d.Now.Add(round)
+	complete := d.Now.Add(-d.delay)
+	d.closeIncidents(complete, d.judge(complete))
+}
+
+// judge makes incidents of the episodes that are over, and returns when the others are.
+func (d *Diagnoser) judge(complete time.Time) (open []episode.Interval) {
+	over, open := d.Finder.Take(complete, d.slow)
+	for _, e := range over {
+		if isWorthJudging(e) {
+			d.Active = place(d.Active, newIncident(e, causes.Judge(e)))
+		}
+	}
+	return open
+}
+
+// isWorthJudging is false for a hiccup of etcd that no request felt.
+func isWorthJudging(e *episode.Episode) bool {
+	return e.Severe || len(e.Requests) > 0 || !e.In(episode.StoreLane)
+}
+
+// flush judges everything that is held, as if the logs had ended.
+func (d *Diagnoser) flush() {
+	// These rounds are the ones that a live run would have. A jump of the clock may leave something far ahead.
+	const enough = 60
+	for range enough {
+		if !d.isIdle() {
+			d.nextRound()
+		}
+	}
+	d.closeIncidents(never, d.judge(never))
+	d.closed.reconsider(d.Finder.History.Proofs)
+}

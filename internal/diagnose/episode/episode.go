@@ -1,0 +1,162 @@
+// Package episode finds the stretches of time in which work was slow or failed,
+// with no cause in mind. It sorts trouble only by where the time went, so that
+// a slow webhook and a stalled etcd at the same time are two episodes.
+//
+// The JSON names are part of the collector's checkpoint.
+package episode
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
+
+// Interval is a stretch of time.
+type Interval struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Length is End less Start.
+func (i Interval) Length() time.Duration { return i.End.Sub(i.Start) }
+
+// Overlap is negative for intervals that are apart: less the gap between them.
+func (i Interval) Overlap(other Interval) time.Duration {
+	return earlier(i.End, other.End).Sub(later(i.Start, other.Start))
+}
+
+// Union spans both. The zero Interval adds nothing.
+func (i Interval) Union(other Interval) Interval {
+	switch {
+	case i.Start.IsZero():
+		return other
+	case other.Start.IsZero():
+		return i
+	}
+	return Interval{earlier(i.Start, other.Start), later(i.End, other.End)}
+}
+
+// Widen adds a margin at both ends.
+func (i Interval) Widen(margin time.Duration) Interval {
+	return Interval{i.Start.Add(-margin), i.End.Add(margin)}
+}
+
+// Holds reports whether an instant is within the interval.
+func (i Interval) Holds(t time.Time) bool { return !t.Before(i.Start) && !t.After(i.End) }
+
+// Covers reports whether at least half of other lies within the interval.
+func (i Interval) Covers(other Interval) bool { return i.Overlap(other) >= other.Length()/2 }
+
+// During is the time that a fact is about.
+func During(f *fact.Fact) Interval { return Interval{f.Start(), f.Time} }
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// Lane is the kind of trouble that an episode consists of.
+type Lane string
+
+// The lanes of slow or failed work.
+const (
+	// StoreLane holds waits for etcd or kine, and the requests that were slow meanwhile.
+	StoreLane Lane = "store"
+	// ServerLane holds slow requests whose time is in no one place that has a lane.
+	ServerLane Lane = "server"
+	// GroupLane is ServerLane for one API group that is not built in, and so may be another server's.
+	GroupLane      Lane = "group"
+	ListLane       Lane = "list"
+	WebhookLane    Lane = "webhook"
+	ConversionLane Lane = "conversion"
+	EncryptionLane Lane = "encryption"
+	CacheLane      Lane = "cache"
+	AuthLane       Lane = "auth"
+	// QueueLane holds the waits in priority and fairness, and its refusals.
+	QueueLane Lane = "queue"
+	// FailureLane holds the requests that failed quickly.
+	FailureLane Lane = "failure"
+)
+
+// The lanes of facts alone. An outage often has no slow request.
+const (
+	OutageLane   Lane = "outage"
+	PeerLane     Lane = "peer"
+	QuotaLane    Lane = "quota"
+	DatabaseLane Lane = "database"
+	RestartLane  Lane = "restart"
+	MemoryLane   Lane = "memory"
+	HostLane     Lane = "host"
+	PauseLane    Lane = "pause"
+	ThrottleLane Lane = "throttle"
+)
+
+// Episode is one stretch of one kind of trouble, with all that a cause needs to judge it.
+type Episode struct {
+	Lane Lane
+	// Subject is the webhook, the resource, the group or the client that the lane is for.
+	Subject string
+	Interval
+
+	Requests []*Request
+	Waits    []*Wait
+	// Facts are those that the episode consists of, and Nearby all of the minutes around it. Both are in time order.
+	Facts, Nearby []*fact.Fact
+	// Severe means that it is an incident whatever the number of its requests.
+	Severe bool
+
+	// Slow is the length from which a request counts as slow.
+	Slow time.Duration
+	// EtcdLogged and BlocksLogged mean that the input has etcd's log, and Trace blocks, of about that time.
+	EtcdLogged, BlocksLogged bool
+	History                  *History
+}
+
+// In reports whether the episode is in one of the lanes.
+func (e *Episode) In(lanes ...Lane) bool { return slices.Contains(lanes, e.Lane) }
+
+// logLag is how far a line's time can be from the trouble that it reports: journals cut to seconds.
+const logLag = time.Second
+
+// Logged returns the facts of some kinds that were logged during the episode.
+func (e *Episode) Logged(kinds ...fact.Kind) []*fact.Fact {
+	return e.LoggedIn(e.Widen(logLag), kinds...)
+}
+
+// LoggedIn returns the nearby facts of some kinds that touch an interval.
+func (e *Episode) LoggedIn(when Interval, kinds ...fact.Kind) (found []*fact.Fact) {
+	for _, f := range e.Nearby {
+		if slices.Contains(kinds, f.Kind) && when.Overlap(During(f)) >= 0 {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// Since is the episode with some time before it.
+func (e *Episode) Since(before time.Duration) Interval {
+	return Interval{e.Start.Add(-before), e.End.Add(logLag)}
+}
+
+// Calls returns the waits that the datastore itself logged.
+func (e *Episode) Calls() (calls []*Wait) {
+	for _, w := range e.Waits {
+		if w.Side != ClientSide {
+			calls = append(calls, w)
+		}
+	}
+	return calls
+}
+
+// Size is the number of requests, waits and facts that the episode holds on to.
+func (e *Episode) Size() int { return len(e.Requests) + len(e.Waits) + len(e.Nearby) }

@@ -1,0 +1,134 @@
+package episode
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/tree"
+)
+
+const (
+	// longest is how long trouble may go on before what there is of it is judged. The pieces are joined afterwards.
+	longest = 5 * time.Minute
+	// maxHeld is the number of requests and waits at which everything is judged early: some 20 MB.
+	maxHeld = 30_000
+	// lookBack and lookAhead are how far around an episode the facts can bear on it.
+	lookBack  = 3 * time.Minute
+	lookAhead = 30 * time.Second
+	// etcdSpeaks is how often a healthy etcd logs something: its compaction, with a margin.
+	etcdSpeaks = 6 * time.Minute
+	// blocksStayOn is how long after a Trace block the apiserver is taken to print them still.
+	blocksStayOn = time.Hour
+)
+
+// Finder holds the trouble that has not been judged yet. Its zero value is ready to use.
+type Finder struct {
+	Requests []*Request `json:"requests,omitempty"`
+	Waits    []*Wait    `json:"waits,omitempty"`
+	Facts    ledger     `json:"facts,omitzero"`
+	History  History    `json:"history,omitzero"`
+}
+
+// AddTrace takes what Read found in a trace.
+func (f *Finder) AddTrace(root *tree.Span, request *Request, waits []*Wait) {
+	f.History.hear(fact.WriterOf(root, root), Interval{root.End(), root.End()})
+	for _, w := range waits {
+		f.History.hear(w.Writer, Interval{w.End, w.End})
+	}
+	f.Waits = append(f.Waits, waits...)
+	if request == nil {
+		return
+	}
+	if request.Traced && root.Text(attr.Layer) != attr.LayerWebhook {
+		f.History.LastBlock = later(f.History.LastBlock, request.End)
+	}
+	f.Requests = append(f.Requests, request)
+}
+
+// AddFact takes a fact.
+func (f *Finder) AddFact(added fact.Fact) {
+	f.History.note(&added)
+	f.Facts.add(added)
+}
+
+// Full reports whether so much is held that it should all be judged now.
+func (f *Finder) Full() bool { return len(f.Requests)+len(f.Waits) >= maxHeld }
+
+// Idle reports whether nothing waits to be judged.
+func (f *Finder) Idle() bool {
+	return len(f.Requests)+len(f.Waits) == 0 && !slices.ContainsFunc(f.Facts.Entries, func(e *entry) bool { return !e.Judged })
+}
+
+// Take returns the episodes that are over, given that everything that began
+// before complete has been added, and lets go of them. It also says when the others are.
+func (f *Finder) Take(complete time.Time, slow time.Duration) (over []*Episode, open []Interval) {
+	taken := newTaken()
+	for _, e := range f.find(slow) {
+		if e.End.Add(gapOf(e.Lane)).Before(complete) || e.Start.Add(longest).Before(complete) {
+			taken.add(e)
+			over = append(over, f.describe(e, slow))
+		} else {
+			taken.hold(e)
+			open = append(open, e.Interval)
+		}
+	}
+	f.Requests = slices.DeleteFunc(f.Requests, func(r *Request) bool { return taken.requests[r] })
+	f.Waits = slices.DeleteFunc(f.Waits, func(w *Wait) bool { return taken.waits[w] })
+	// A fact that is in no episode has had its chance too.
+	for _, e := range f.Facts.Entries {
+		judged, inEpisode := taken.facts[&e.Fact]
+		e.Judged = e.Judged || judged || !inEpisode && e.Time.Before(complete)
+	}
+	f.Facts.forget(complete.Add(-longest - lookBack))
+	return over, open
+}
+
+// Peek returns every episode as it stands, and keeps them.
+func (f *Finder) Peek(slow time.Duration) []*Episode {
+	episodes := f.find(slow)
+	for _, e := range episodes {
+		f.describe(e, slow)
+	}
+	return episodes
+}
+
+func (f *Finder) describe(e *Episode, slow time.Duration) *Episode {
+	sortFacts(e.Facts)
+	e.Nearby = f.Facts.within(Interval{e.Start.Add(-lookBack), e.End.Add(lookAhead)})
+	e.Slow, e.History = slow, &f.History
+	e.EtcdLogged = f.History.heardEtcd(e.Widen(etcdSpeaks))
+	e.BlocksLogged = e.Start.Sub(f.History.LastBlock) < blocksStayOn
+	return e
+}
+
+// taken marks what belongs to episodes that are over.
+type taken struct {
+	requests map[*Request]bool
+	waits    map[*Wait]bool
+	// facts also holds false for those of episodes that go on.
+	facts map[*fact.Fact]bool
+}
+
+func newTaken() taken {
+	return taken{map[*Request]bool{}, map[*Wait]bool{}, map[*fact.Fact]bool{}}
+}
+
+func (t taken) add(e *Episode) {
+	for _, r := range e.Requests {
+		t.requests[r] = true
+	}
+	for _, w := range e.Waits {
+		t.waits[w] = true
+	}
+	for _, f := range e.Facts {
+		t.facts[f] = true
+	}
+}
+
+func (t taken) hold(e *Episode) {
+	for _, f := range e.Facts {
+		t.facts[f] = false
+	}
+}

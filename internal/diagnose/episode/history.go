@@ -1,0 +1,114 @@
+package episode
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
+
+// History is the little that is remembered of the whole log.
+type History struct {
+	// Members names etcd's members by their ids.
+	Members map[string]fact.Writer `json:"members,omitempty"`
+	// Leaders holds the latest elections, and the last late heartbeat, which only a leader sends.
+	Leaders []fact.Fact `json:"leaders,omitempty"`
+	// Syncs holds the latest slow syncs.
+	Syncs []fact.Fact `json:"syncs,omitempty"`
+	// Servers holds when each apiserver and etcd member was heard from.
+	Servers []Heard `json:"servers,omitempty"`
+	// LastBlock is when a Trace block was last printed.
+	LastBlock time.Time `json:"last_block,omitzero"`
+	// Proofs grows with each piece of evidence that may speak for an earlier episode.
+	Proofs int `json:"proofs,omitempty"`
+}
+
+// Heard is the time from a server's first line to its last.
+type Heard struct {
+	Writer fact.Writer `json:"writer"`
+	Interval
+}
+
+// remembered bounds each list of a History. A cluster has a few members, and old elections do not matter.
+const remembered = 256
+
+func remember[T any](list []T, item T) []T {
+	return append(list[max(len(list)+1-remembered, 0):], item)
+}
+
+// hear notes that a process was running at some time.
+func (h *History) hear(w fact.Writer, when Interval) {
+	if w.Program != fact.APIServer && w.Program != fact.Etcd {
+		return
+	}
+	if w.Member != "" && len(h.Members) < remembered {
+		if h.Members == nil {
+			h.Members = map[string]fact.Writer{}
+		}
+		h.Members[w.Member] = w
+	}
+	i := slices.IndexFunc(h.Servers, func(s Heard) bool { return s.Writer == w })
+	if i < 0 {
+		h.Servers = remember(h.Servers, Heard{w, when})
+		return
+	}
+	h.Servers[i].Interval = h.Servers[i].Union(when)
+}
+
+func (h *History) note(f *fact.Fact) {
+	h.hear(f.Writer, Interval{f.Time, f.Time})
+	switch f.Kind {
+	case fact.SlowSync:
+		h.Syncs = remember(h.Syncs, *f)
+		h.Proofs++
+	case fact.Election:
+		h.Leaders = remember(h.Leaders, *f)
+	case fact.LateHeartbeat:
+		if n := len(h.Leaders); n == 0 || h.Leaders[n-1].Kind != f.Kind || h.Leaders[n-1].Writer != f.Writer {
+			h.Leaders = remember(h.Leaders, *f)
+		}
+	}
+}
+
+// RanBefore reports whether a server had been heard from by some time, so that a start then is a restart.
+func (h *History) RanBefore(w fact.Writer, t time.Time) bool {
+	return slices.ContainsFunc(h.Servers, func(s Heard) bool {
+		return s.Writer.Program == w.Program && s.Writer.Is(w) && s.Start.Before(t)
+	})
+}
+
+func (h *History) heardEtcd(when Interval) bool {
+	return slices.ContainsFunc(h.Servers, func(s Heard) bool { return s.Writer.Program == fact.Etcd && s.Overlap(when) >= 0 })
+}
+
+// Member returns the member that has an id, as far as it is known.
+func (h *History) Member(id string) fact.Writer {
+	return cmp.Or(h.Members[id], fact.Writer{Program: fact.Etcd, Member: id})
+}
+
+// LeaderBefore returns the member that led just before some time.
+func (h *History) LeaderBefore(t time.Time) (leader fact.Writer, known bool) {
+	for _, f := range slices.Backward(h.Leaders) {
+		switch {
+		case !f.Time.Before(t):
+		case f.Kind == fact.LateHeartbeat:
+			return f.Writer, true
+		case f.Subject != "":
+			return h.Member(f.Subject), true
+		}
+	}
+	return fact.Writer{}, false
+}
+
+// HasPeers reports whether the logs have shown that etcd has more than one member.
+func (h *History) HasPeers() bool {
+	var names []string
+	for _, s := range h.Servers {
+		if s.Writer.Program == fact.Etcd && s.Writer.Name != "" && !slices.Contains(names, s.Writer.Name) {
+			names = append(names, s.Writer.Name)
+		}
+	}
+	ledByAnother := func(f fact.Fact) bool { return f.Kind == fact.LateHeartbeat || f.Subject != f.Writer.Member }
+	return len(names) > 1 || len(h.Members) > 1 || slices.ContainsFunc(h.Leaders, ledByAnother)
+}

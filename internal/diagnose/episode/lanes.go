@@ -1,0 +1,215 @@
+package episode
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/kube"
+)
+
+// gapOf is the calm that ends an episode. Slow work follows closely on itself,
+// and the lines of an outage come as seldom as their writers retry.
+func gapOf(lane Lane) time.Duration {
+	switch lane {
+	case StoreLane:
+		return 900 * time.Millisecond // a slow disk releases calls about twice a second
+	case OutageLane, PeerLane, QuotaLane, DatabaseLane, MemoryLane:
+		return 20 * time.Second // etcd's prober reports every 5 s, and a member tries to join every 15 s
+	case RestartLane:
+		return time.Minute
+	}
+	return 3 * time.Second
+}
+
+// find sorts everything that is held into episodes, those of the store first.
+func (f *Finder) find(slow time.Duration) []*Episode {
+	var facts []*fact.Fact
+	for _, e := range f.Facts.Entries {
+		if !e.Judged {
+			facts = append(facts, &e.Fact)
+		}
+	}
+	stalls := findStalls(f.Waits, facts, slow)
+	lanes := lanes{}
+	for _, r := range f.Requests {
+		if stall := stallOf(r, stalls); stall != nil {
+			stall.Requests = append(stall.Requests, r)
+			continue
+		}
+		lane, subject := laneOfRequest(r, slow)
+		lanes.add(&Episode{Lane: lane, Subject: subject, Interval: r.hit(), Requests: []*Request{r}})
+	}
+	for _, said := range facts {
+		if lane, subject := f.laneOfFact(said); lane != "" {
+			lanes.add(&Episode{Lane: lane, Subject: subject, Interval: During(said), Facts: []*fact.Fact{said}})
+		}
+	}
+	return append(stalls, lanes.episodes()...)
+}
+
+// stallOf returns the stall that a request waited in, or was slow during.
+func stallOf(r *Request, stalls []*Episode) *Episode {
+	if r.Place == InWebhook || r.Place == InConversion {
+		return nil
+	}
+	if wait := r.StoreWait; wait.Length() >= r.Slowness/3 && wait.Length() > 0 {
+		if r.Failed || wait.Length() >= etcdTimeout {
+			wait.End = wait.Start
+		}
+		return mostOverlapping(around(stalls, wait), wait)
+	}
+	hit := r.hit()
+	near := slices.DeleteFunc(around(stalls, hit.Widen(kube.SlowRequest)), func(stall *Episode) bool { return !stall.Severe })
+	var covered time.Duration
+	for _, stall := range near {
+		covered += stall.Overlap(hit) + kube.SlowRequest
+	}
+	if covered < hit.Length()/2 {
+		return nil
+	}
+	return mostOverlapping(near, hit)
+}
+
+func mostOverlapping(episodes []*Episode, when Interval) *Episode {
+	if len(episodes) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(episodes, func(a, b *Episode) int { return cmp.Compare(a.Overlap(when), b.Overlap(when)) })
+}
+
+func laneOfRequest(r *Request, slow time.Duration) (lane Lane, subject string) {
+	mayBeProxied := !r.Traced && r.Place == Unaccounted && !kube.IsBuiltInGroup(r.Group)
+	switch {
+	case r.Place == InWebhook:
+		return WebhookLane, r.PlaceName
+	case r.Place == InConversion:
+		return ConversionLane, r.PlaceName
+	case r.Place == InQueue:
+		return QueueLane, ""
+	case mayBeProxied && (r.Slowness >= slow || r.Status == 503):
+		return GroupLane, r.Group
+	case r.Slowness < slow:
+		return FailureLane, ""
+	case r.Place == InEncryption:
+		return EncryptionLane, ""
+	case r.Place == InCache:
+		return CacheLane, r.Resource
+	case r.Place == InAuth:
+		return AuthLane, r.PlaceName
+	case r.IsLargeList():
+		return ListLane, r.Resource
+	}
+	return ServerLane, ""
+}
+
+// laneOfFact returns no lane for a fact that is only evidence.
+func (f *Finder) laneOfFact(said *fact.Fact) (lane Lane, subject string) {
+	switch said.Kind {
+	case fact.StoreRefused, fact.NotJoined, fact.QuorumLost, fact.Campaign:
+		return OutageLane, ""
+	case fact.PeerLost:
+		if said.Failure != fact.Canceled {
+			return PeerLane, ""
+		}
+	case fact.QuotaExceeded:
+		return QuotaLane, ""
+	case fact.KineError, fact.DqliteError:
+		return DatabaseLane, ""
+	case fact.Exited, fact.CrashLoop, fact.StartFailed, fact.APIRefused:
+		return RestartLane, ""
+	case fact.Started:
+		// What a process logs as it starts may come just before its version does.
+		if f.History.RanBefore(said.Writer, said.Time.Add(-2*time.Second)) {
+			return RestartLane, ""
+		}
+	case fact.OOMKill, fact.LimitKill, fact.MemoryPressure:
+		return MemoryLane, said.Writer.Node
+	case fact.CoreStuck, fact.TaskHung:
+		return HostLane, said.Writer.Node
+	case fact.Paused, fact.ClockJumped:
+		return PauseLane, ""
+	case fact.WebhookFailed:
+		return WebhookLane, said.Subject
+	case fact.ConversionFailed:
+		return ConversionLane, said.Subject
+	case fact.AuthWebhookFailed:
+		return AuthLane, said.Subject
+	case fact.EncryptionFailed:
+		return EncryptionLane, ""
+	case fact.APIServiceFailed:
+		return GroupLane, kube.GroupOfAPIService(said.Subject)
+	case fact.CacheBehind:
+		return CacheLane, ""
+	case fact.Throttled:
+		return ThrottleLane, said.Writer.String()
+	}
+	return "", ""
+}
+
+// lanes holds the pieces of each lane and subject.
+type lanes map[[2]string][]*Episode
+
+func (l lanes) add(piece *Episode) {
+	key := [2]string{string(piece.Lane), piece.Subject}
+	l[key] = append(l[key], piece)
+}
+
+func (l lanes) episodes() []*Episode {
+	serverKey := [2]string{string(ServerLane), ""}
+	server := cluster(l[serverKey])
+	delete(l, serverKey)
+	var others []*Episode
+	for _, key := range slices.SortedFunc(maps.Keys(l), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		pieces := l[key]
+		if Lane(key[0]) == GroupLane || Lane(key[0]) == ListLane {
+			pieces = slices.DeleteFunc(pieces, func(piece *Episode) bool { return joinsGeneralTrouble(piece, server) })
+		}
+		others = append(others, cluster(pieces)...)
+	}
+	return append(server, others...)
+}
+
+// joinsGeneralTrouble moves a request into an episode of the whole server: then its own group or size is not the point.
+func joinsGeneralTrouble(piece *Episode, server []*Episode) bool {
+	general := mostOverlapping(around(server, piece.Interval), piece.Interval)
+	if len(piece.Requests) == 0 || general == nil || len(general.Requests) < Several || !general.Widen(kube.SlowRequest).Covers(piece.Interval) {
+		return false
+	}
+	general.absorb(piece)
+	return true
+}
+
+// cluster joins the pieces of one lane that follow each other closely. The result is in time order.
+func cluster(pieces []*Episode) (episodes []*Episode) {
+	slices.SortStableFunc(pieces, func(a, b *Episode) int { return a.Start.Compare(b.Start) })
+	for _, piece := range pieces {
+		n := len(episodes)
+		if n == 0 || piece.Start.Sub(episodes[n-1].End) > gapOf(piece.Lane) {
+			episodes = append(episodes, piece)
+			continue
+		}
+		episodes[n-1].Interval = episodes[n-1].Union(piece.Interval)
+		episodes[n-1].absorb(piece)
+	}
+	return episodes
+}
+
+// absorb takes over what another episode consists of, but not its time.
+func (e *Episode) absorb(other *Episode) {
+	e.Requests = append(e.Requests, other.Requests...)
+	e.Waits = append(e.Waits, other.Waits...)
+	e.Facts = append(e.Facts, other.Facts...)
+}
+
+// around returns the episodes, of a list in time order, that touch an interval.
+func around(episodes []*Episode, when Interval) []*Episode {
+	first, _ := slices.BinarySearchFunc(episodes, when.Start, func(e *Episode, t time.Time) int { return e.End.Compare(t) })
+	last := first
+	for last < len(episodes) && !episodes[last].Start.After(when.End) {
+		last++
+	}
+	return slices.Clone(episodes[first:last])
+}

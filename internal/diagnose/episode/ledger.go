@@ -1,0 +1,85 @@
+package episode
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
+
+// maxFacts is about fifty different facts a second for as long as they are kept.
+const maxFacts = 20_000
+
+// ledger holds the recent facts. Repeats fold into a count for each second.
+type ledger struct {
+	Entries []*entry `json:"entries,omitempty"`
+	byKey   map[foldKey]*entry
+}
+
+type entry struct {
+	fact.Fact
+	// Judged means that the fact has had its chance to make an episode, and is now only evidence.
+	Judged bool `json:"judged,omitempty"`
+}
+
+type foldKey struct {
+	second           int64
+	kind             fact.Kind
+	writer           fact.Writer
+	subject, address string
+	failure          fact.Failure
+	hidden           bool
+}
+
+func keyOf(f *fact.Fact) foldKey {
+	return foldKey{f.Time.Unix(), f.Kind, f.Writer, f.Subject, f.Address, f.Failure, f.Hidden}
+}
+
+func (l *ledger) add(f fact.Fact) {
+	if l.byKey == nil {
+		l.byKey = map[foldKey]*entry{}
+		for _, e := range l.Entries {
+			l.byKey[keyOf(&e.Fact)] = e
+		}
+	}
+	if len(l.Entries) >= maxFacts/2 {
+		f.Subject, f.Address = "", "" // in a flood of them, what and when is enough
+	}
+	same := l.byKey[keyOf(&f)]
+	switch {
+	case same != nil && f.Length > same.Length:
+		f.Count += same.Count
+		same.Fact = f
+	case same != nil:
+		same.Count += f.Count
+	case len(l.Entries) < maxFacts:
+		added := &entry{Fact: f}
+		l.Entries, l.byKey[keyOf(&f)] = append(l.Entries, added), added
+	}
+}
+
+// forget drops the facts that have been judged and are older than a time.
+func (l *ledger) forget(before time.Time) {
+	l.Entries = slices.DeleteFunc(l.Entries, func(e *entry) bool {
+		old := e.Judged && e.Time.Before(before)
+		if old {
+			delete(l.byKey, keyOf(&e.Fact))
+		}
+		return old
+	})
+}
+
+// within lists the facts that touch an interval, in time order.
+func (l *ledger) within(when Interval) (found []*fact.Fact) {
+	for _, e := range l.Entries {
+		if when.Overlap(During(&e.Fact)) >= 0 {
+			found = append(found, &e.Fact)
+		}
+	}
+	sortFacts(found)
+	return found
+}
+
+func sortFacts(facts []*fact.Fact) {
+	slices.SortStableFunc(facts, func(a, b *fact.Fact) int { return a.Time.Compare(b.Time) })
+}

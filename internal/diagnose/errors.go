@@ -1,0 +1,48 @@
+package diagnose
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
+
+// errorsSeen counts the facts that a healthy cluster does not log, by kind.
+type errorsSeen map[fact.Kind]*Seen
+
+func (e *errorsSeen) add(f fact.Fact) {
+	// A caller that canceled has only left, and lost leases have a list of their own.
+	if !f.Kind.IsTrouble() || f.Hidden || f.Failure == fact.Canceled || f.Kind == fact.LeaseLost {
+		return
+	}
+	if *e == nil {
+		*e = errorsSeen{}
+	}
+	seen := (*e)[f.Kind]
+	if seen == nil {
+		seen = &Seen{First: f.Time, Last: f.Time, Evidence: evidenceOf(string(f.Kind), f.Line)}
+		(*e)[f.Kind] = seen
+	}
+	seen.Count += f.Count
+	if f.Time.Before(seen.First) {
+		seen.First, seen.Evidence = f.Time, evidenceOf(string(f.Kind), f.Line)
+	}
+	if f.Time.After(seen.Last) {
+		seen.Last = f.Time
+	}
+}
+
+// list puts the commonest first.
+func (e errorsSeen) list() []Seen {
+	all := []Seen{}
+	for _, kind := range slices.Sorted(maps.Keys(e)) {
+		all = append(all, *e[kind])
+	}
+	slices.SortStableFunc(all, func(a, b Seen) int { return cmp.Compare(b.Count, a.Count) })
+	return all
+}
+
+func evidenceOf(text string, line fact.Line) Evidence {
+	return Evidence{Source: line.Source, Text: text, Line: line.Quote, TraceID: line.TraceID, SpanID: line.SpanID}
+}

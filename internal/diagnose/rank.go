@@ -1,0 +1,69 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/causes"
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+)
+
+// finding gathers the incidents of one cause: a disk that stalls twelve times is one finding.
+type finding struct {
+	Cause
+	worst             *incident
+	weight            time.Duration
+	victims, culprits tally
+	// until is how far the time of its incidents has been counted.
+	until time.Time
+	time  time.Duration
+}
+
+// causesOf sums up incidents that are in time order, and puts the worst cause first.
+func causesOf(incidents []*incident) []Cause {
+	var findings []*finding
+	for _, in := range incidents {
+		i := slices.IndexFunc(findings, func(f *finding) bool { return f.Cause.Cause == in.Cause })
+		if i < 0 {
+			i, findings = len(findings), append(findings, &finding{Cause: Cause{Cause: in.Cause}, worst: in})
+		}
+		findings[i].add(in)
+	}
+	slices.SortStableFunc(findings, func(a, b *finding) int { return cmp.Compare(b.weight, a.weight) })
+	ranked := []Cause{}
+	for _, f := range findings {
+		f.Seconds, f.Victims, f.Culprits = seconds(f.time), f.victims.mostHit(), append([]string{}, f.culprits.names()...)
+		f.Worst = f.worst.report()
+		f.Confidence = f.Worst.Confidence
+		ranked = append(ranked, f.Cause)
+	}
+	return ranked
+}
+
+func (f *finding) add(in *incident) {
+	f.Incidents, f.Requests, f.Failed = f.Incidents+1, f.Requests+in.Requests, f.Failed+in.Failed
+	f.victims.merge(in.Victims)
+	if in.Culprit != "" {
+		f.culprits.add(in.Culprit, sum{in.Requests, in.harm()})
+	}
+	counted := episode.Interval{Start: in.Start, End: f.until}
+	f.time += max(in.Length()-max(counted.Length(), 0), 0)
+	if in.End.After(f.until) {
+		f.until = in.End
+	}
+	if cmp.Or(cmp.Compare(in.Fit, f.worst.Fit), cmp.Compare(in.harm(), f.worst.harm())) > 0 {
+		f.worst = in
+	}
+	// A cause that is known is worth more to the reader than a larger one that
+	// is not, and many unexplained blips do not add up to a cause.
+	const proven = 4
+	switch {
+	case in.Fit >= causes.Likely:
+		f.weight += proven * in.harm()
+	case in.Fit == causes.Possible:
+		f.weight += in.harm()
+	default:
+		f.weight = max(f.weight, in.harm())
+	}
+}

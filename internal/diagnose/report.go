@@ -1,0 +1,164 @@
+// Package diagnose says what was slow or down, when, and why. It finds episodes
+// of trouble, asks each cause about them, and claims no more than the logs
+// show. docs/explain.md gives its rules.
+//
+// The JSON of this file is a public contract. In its sentences, text from logs stands between backticks.
+package diagnose
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
+)
+
+// The verdicts. Only Quiet is an all-clear.
+const (
+	Incidents = "incidents"
+	// Slow: something was slow or failed, but too little for an incident.
+	Slow = "slow"
+	// Quiet: nothing was, and these logs would have shown it.
+	Quiet = "quiet"
+	// CannotTell: nothing was read, the filters kept nothing, part was skipped, or these logs cannot show slowness.
+	CannotTell = "cannot-tell"
+)
+
+// Report is the whole diagnosis.
+type Report struct {
+	Summary string `json:"summary"`
+	Verdict string `json:"verdict"`
+	// Gaps say what the diagnosis could not see.
+	Gaps []string `json:"gaps"`
+	// Incidents are in time order, and Causes sums them up, worst first.
+	Incidents  []Incident   `json:"incidents"`
+	Causes     []Cause      `json:"causes"`
+	Layers     []Share      `json:"layers"`
+	Clients    []Share      `json:"clients"`
+	Resources  []Share      `json:"resources"`
+	LostLeases []LostLease  `json:"lost_leases"`
+	Stuck      []loops.Loop `json:"stuck_controllers"`
+	Slowest    []Request    `json:"slowest"`
+	Errors     []Seen       `json:"errors"`
+	Caveat     string       `json:"caveat"`
+}
+
+// Incident is a stretch of time in which one thing made work slow.
+type Incident struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	Cause string    `json:"cause"`
+	// Confidence is confirmed, likely or possible. Alternatives are the other causes that fit.
+	Confidence   string   `json:"confidence"`
+	Alternatives []string `json:"alternatives"`
+	Culprit      string   `json:"culprit"`
+	Summary      string   `json:"summary"`
+	// Against is what speaks against the cause, and SettledBy what would tell it from its alternatives.
+	Against   string `json:"against"`
+	SettledBy string `json:"settled_by"`
+	// Requests counts the slow or failed requests that are put down to it.
+	Requests int        `json:"requests"`
+	Failed   int        `json:"failed"`
+	Victims  []Share    `json:"victims"`
+	Evidence []Evidence `json:"evidence"`
+	NextStep string     `json:"next_step"`
+	// Worst names its slowest requests.
+	Worst []Victim `json:"worst_requests"`
+}
+
+// Victim is a request that suffered from an incident.
+type Victim struct {
+	Name    string  `json:"name"`
+	Seconds float64 `json:"seconds"`
+	TraceID string  `json:"trace_id"`
+	SpanID  string  `json:"span_id"`
+}
+
+// Cause sums up the incidents that have one cause.
+type Cause struct {
+	Cause string `json:"cause"`
+	// Confidence is the best of its incidents', and Worst the worst of those that have it.
+	Confidence string `json:"confidence"`
+	// Culprits are listed worst first.
+	Culprits  []string `json:"culprits"`
+	Incidents int      `json:"incidents"`
+	Seconds   float64  `json:"seconds"`
+	Requests  int      `json:"requests"`
+	Failed    int      `json:"failed"`
+	Victims   []Share  `json:"victims"`
+	Worst     Incident `json:"worst"`
+}
+
+// Evidence is a log entry.
+type Evidence struct {
+	// Source is FILE:LINE.
+	Source string `json:"source"`
+	// Text says what it shows, and Line quotes it from its message on.
+	Text    string `json:"text"`
+	Line    string `json:"line"`
+	TraceID string `json:"trace_id"`
+	SpanID  string `json:"span_id"`
+}
+
+// Seen counts the lines of one kind of error, and cites the first.
+type Seen struct {
+	Evidence
+	Count int       `json:"count"`
+	First time.Time `json:"first"`
+	Last  time.Time `json:"last"`
+}
+
+// Share is the part of the slow requests' time that something accounts for.
+type Share struct {
+	Name     string  `json:"name"`
+	Requests int     `json:"requests"`
+	Seconds  float64 `json:"seconds"`
+	Share    float64 `json:"share"`
+}
+
+// Request is one slow request or, where there is none, other slow work.
+type Request struct {
+	Start   time.Time `json:"start"`
+	Seconds float64   `json:"seconds"`
+	Name    string    `json:"name"`
+	Object  string    `json:"object"`
+	Client  string    `json:"client"`
+	Error   string    `json:"error"`
+	// Layer is where most of its time went.
+	Layer   string `json:"layer"`
+	AuditID string `json:"audit_id"`
+	TraceID string `json:"trace_id"`
+	Source  string `json:"source"`
+}
+
+// Title names the request and its object.
+func (q Request) Title() string { return strings.TrimSpace(q.Name + " " + q.Object) }
+
+// layerWords puts the layers into words that a tired reader cannot mistake.
+var layerWords = map[string]string{
+	attr.LayerQueue: "before the handler", attr.LayerAPIServer: "in the apiserver's own steps", attr.LayerWebhook: "in webhooks",
+	attr.LayerStorage: "waiting for the datastore", attr.LayerEtcd: "inside etcd", attr.LayerResponse: "writing the response",
+	attr.LayerClient: "in the client", tree.LayerUnknown: "not accounted for",
+}
+
+// Where says where the time of a layer went.
+func Where(layer string) string { return cmp.Or(layerWords[layer], layer) }
+
+// LostLease is a leader lease that could not be renewed. Losses holds every time
+// that it was lost, and the rest describes the loss of which the logs say most.
+type LostLease struct {
+	Losses  []time.Time `json:"losses"`
+	Time    time.Time   `json:"time"`
+	Lease   string      `json:"lease"`
+	Service string      `json:"service"`
+	Source  string      `json:"source"`
+	TraceID string      `json:"trace_id"`
+	// Error is the holder's last failed attempt to renew it.
+	Error *Evidence `json:"error,omitempty"`
+	// Renewal is the slowest request for the lease just before, and Cause that of an incident then.
+	Renewal *Request `json:"renewal,omitempty"`
+	Cause   string   `json:"cause"`
+	Summary string   `json:"summary"`
+}

@@ -1,0 +1,75 @@
+package diagnose
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tree"
+)
+
+// What stands for a name that the logs do not give.
+const (
+	noClient   = "(client not logged)"
+	noResource = "(resource not logged)"
+)
+
+// totals adds up the slow work that the user's filter keeps.
+type totals struct {
+	layers, clients, resources tally
+	// slow and failed count requests, and troubled those that were either.
+	slow, failed, troubled int
+	slowest                tree.Slowest[Request]
+	// others holds the slowest work that is no request: a call, a block or a client's wait.
+	others tree.Slowest[Request]
+	traces int
+}
+
+func newTotals() totals {
+	const listed = 5
+	return totals{slowest: tree.Slowest[Request]{Limit: listed}, others: tree.Slowest[Request]{Limit: listed}}
+}
+
+// add takes a trace, and its request if that was slow or failed.
+func (t *totals) add(root *tree.Span, r *episode.Request, slow time.Duration) {
+	t.traces++
+	if !root.IsRequest() {
+		// A compaction sleeps between its batches, and etcd logs calls from a tenth of a second.
+		if root.Text(attr.Event) != attr.Compaction && root.Name() != "compact" && root.Duration() >= slow {
+			t.others.Offer(root.Duration(), func() Request { return requestOf(root) })
+		}
+		return
+	}
+	if r == nil {
+		return
+	}
+	t.troubled++
+	if r.Failed {
+		t.failed++
+	}
+	if r.Slowness < slow {
+		return
+	}
+	t.slow++
+	times, _ := tree.ByLayer(root.OwnTimes())
+	if root.Has(attr.Streaming) {
+		delete(times, tree.LayerUnknown)
+	}
+	for layer, spent := range times {
+		if spent >= time.Millisecond {
+			t.layers.add(layer, sum{1, spent})
+		}
+	}
+	t.clients.add(cmp.Or(r.Client, noClient), sum{1, r.Slowness})
+	t.resources.add(cmp.Or(r.Resource, root.Text(attr.Path), noResource), sum{1, r.Slowness})
+	t.slowest.Offer(r.Slowness, func() Request { return requestOf(root) })
+}
+
+func requestOf(root *tree.Span) Request {
+	_, layer := tree.ByLayer(root.OwnTimes())
+	return Request{
+		Start: root.Start(), Seconds: seconds(root.Slowness()), Name: root.Name(), Object: root.Object(), Client: root.Client(),
+		Error: root.Failure(), Layer: layer, AuditID: root.Text(attr.AuditID), TraceID: root.TraceID().String(), Source: root.Source(),
+	}
+}

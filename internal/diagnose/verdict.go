@@ -1,0 +1,171 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kubelag/kubelag/internal/diagnose/causes"
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/diagnose/loops"
+	"github.com/kubelag/kubelag/internal/model/kube"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+// Report ends the diagnosis. Unread lists the inputs that could not be read whole, each in a sentence.
+func (d *Diagnoser) Report(unread []string) Report {
+	d.flush()
+	all := slices.SortedStableFunc(slices.Values(d.closed.incidents), func(a, b *incident) int { return a.Start.Compare(b.Start) })
+	shown := slices.DeleteFunc(slices.Clone(all), func(in *incident) bool { return !in.Shown })
+	t := &d.totals
+	r := Report{
+		Incidents: []Incident{}, Causes: causesOf(shown), Layers: t.layers.top(8), Clients: t.clients.top(3), Resources: t.resources.top(3),
+		Slowest: t.slowest.List(), LostLeases: d.leases.report(all), Stuck: []loops.Loop{}, Errors: d.errors.list(),
+		Gaps:   slices.Concat([]string{}, d.coverage.Warnings, unread, d.coverage.Gaps),
+		Caveat: "These figures describe the slow requests, not all traffic.",
+	}
+	if r.Gaps == nil {
+		r.Gaps = []string{}
+	}
+	if len(r.Slowest) == 0 {
+		r.Slowest = t.others.List()
+	}
+	for _, in := range shown {
+		r.Incidents = append(r.Incidents, in.report())
+	}
+	for _, l := range d.loops.Loops() {
+		if l.State != loops.Settled {
+			r.Stuck = append(r.Stuck, l)
+		}
+	}
+	if n := d.closed.forgotten; n > 0 {
+		r.Gaps = append(r.Gaps, "The "+words.Number(n)+" least of the incidents are left out.")
+	}
+	d.conclude(&r, len(all)-len(shown))
+	return r
+}
+
+// conclude sets the verdict and the summary. Hidden counts the incidents that the filter left out.
+func (d *Diagnoser) conclude(r *Report, hidden int) {
+	var said []string
+	blind := d.blindness()
+	switch trouble := d.lesserTrouble(r); {
+	case len(r.Incidents) > 0:
+		r.Verdict, said = Incidents, append(d.describeIncidents(r), describeControllers(r)...)
+	case len(trouble) > 0:
+		r.Verdict, said = Slow, trouble
+		if blind != "" {
+			r.Gaps = append(r.Gaps, blind)
+		}
+	case d.coverage.FilteredOut != "":
+		r.Verdict, said = CannotTell, []string{"Cannot tell.", d.coverage.FilteredOut}
+	case len(r.Gaps) > 0:
+		r.Verdict, said = CannotTell, []string{"Cannot tell: what could be read shows nothing slow, but that is not all of it.", blind}
+	case blind != "":
+		r.Verdict, said = CannotTell, []string{"Cannot tell.", blind}
+	case hidden > 0:
+		r.Verdict, said = CannotTell, []string{"Cannot tell: the filters kept nothing slow."}
+	default:
+		r.Verdict, said = Quiet, []string{"Nothing was slow in these logs."}
+	}
+	if hidden > 0 {
+		said = append(said, "The filters leave out "+words.Count(hidden, "incident")+".")
+	}
+	r.Summary = strings.Join(strings.Fields(strings.Join(said, " ")), " ")
+}
+
+// blindness says why these logs could not have shown a slow request, or "" if they could.
+func (d *Diagnoser) blindness() string {
+	const turnOn = "Add the audit log, or run the apiserver with `--vmodule=trace=2`."
+	switch c := d.coverage; {
+	case c.Lines == 0:
+		return "Nothing was read: the input is empty."
+	case c.Requests > 0, c.Blocks > 0, d.verbosity, c.APIServer && c.Minor > 0 && c.Minor < kube.QuietSince:
+		return ""
+	case c.APIServer && c.Minor > 0:
+		return fmt.Sprintf("This apiserver is 1.%d, which logs no slow request by default. %s", c.Minor, turnOn)
+	case c.APIServer:
+		return fmt.Sprintf("The apiserver's log has no Trace block, and from 1.%d it prints none by default. %s", kube.QuietSince, turnOn)
+	case c.Etcd:
+		return "Only etcd's side is here, and no log shows the requests. Add the apiserver's log or its audit log."
+	}
+	return "Of " + words.Count(d.coverage.Lines, "line") + " read, none is known to be an apiserver's or etcd's. Add the apiserver's log, its audit log, or etcd's."
+}
+
+func (d *Diagnoser) describeIncidents(r *Report) []string {
+	first := r.Causes[0]
+	lead := "The cause"
+	if len(r.Causes) > 1 {
+		lead = "The main cause"
+	}
+	culprit := ""
+	if len(first.Culprits) > 0 {
+		culprit = ", " + words.Code(first.Culprits[0])
+	}
+	cause := fmt.Sprintf("%s: %s%s (%s).", lead, first.Cause, culprit, first.Confidence)
+	switch first.Cause {
+	case causes.EtcdStall:
+		cause = "The datastore was slow, and these logs do not say why."
+	case causes.Unknown:
+		cause = "These logs do not name the cause."
+	}
+	var when episode.Interval
+	inside := 0
+	for _, in := range r.Incidents {
+		when, inside = when.Union(episode.Interval{Start: in.Start, End: in.End}), inside+in.Requests
+	}
+	extent := words.Count(len(r.Incidents), "incident") + " " + words.Period(when.Start, when.End)
+	if inside > 0 {
+		extent += ", with " + words.Count(inside, "slow or failed request")
+	}
+	if outside := d.totals.troubled - inside; outside > 0 && inside > 0 {
+		extent += "; " + words.Number(outside) + " more came singly, outside them"
+	} else if outside > 0 {
+		extent += "; " + words.Count(outside, "slow or failed request") + " came singly, outside them"
+	}
+	return []string{cause, extent + "."}
+}
+
+// lesserTrouble describes what was slow or failed without being an incident.
+func (d *Diagnoser) lesserTrouble(r *Report) (said []string) {
+	t := &d.totals
+	if t.slow > 0 {
+		said = append(said, words.Count(t.slow, "slow request")+", too few at a time to show a cause.")
+	}
+	if len(r.Slowest) > 0 {
+		worst := r.Slowest[0]
+		text := "The slowest thing logged: " + words.Code(worst.Title()) + ", " + words.Duration(Duration(worst.Seconds))
+		if worst.Error != "" {
+			text += ", which failed"
+		}
+		said = append(said, text+".")
+	}
+	if t.failed > 0 {
+		said = append(said, words.Count(t.failed, "request")+" failed.")
+	}
+	if len(r.Errors) > 0 {
+		said = append(said, "Seen in "+words.Count(r.Errors[0].Count, "line")+": "+r.Errors[0].Text+".")
+	}
+	said = append(said, describeControllers(r)...)
+	if len(said) > 0 {
+		said = slices.Insert(said, 0, "No incident.")
+	}
+	return said
+}
+
+func describeControllers(r *Report) (said []string) {
+	if n := len(r.LostLeases); n > 0 {
+		said = append(said, words.Count(n, "leader lease")+" lost.")
+	}
+	states := map[string]int{}
+	for _, l := range r.Stuck {
+		states[l.State]++
+	}
+	if n := states[loops.Failing]; n > 0 {
+		said = append(said, words.Count(n, "object")+" kept failing to reconcile.")
+	}
+	if n := states[loops.Repeating]; n > 0 {
+		said = append(said, words.Count(n, "object")+" kept being reconciled without settling.")
+	}
+	return said
+}
