@@ -58,7 +58,8 @@ func (b *backend) serve(t *testing.T, protocol string) string {
 	mux.Handle("POST /v1/traces", b)
 	server := httptest.NewUnstartedServer(mux)
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
-	if server.TLS = b.TLS; b.TLS != nil {
+	server.TLS = b.TLS
+	if b.TLS != nil {
 		server.StartTLS()
 	} else {
 		server.Start()

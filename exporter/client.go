@@ -27,7 +27,8 @@ func newClient(d destination) (otlptrace.Client, error) {
 	var tlsConfig *tls.Config
 	if d.usesTLS() {
 		var err error
-		if tlsConfig, err = d.tls.load(); err != nil {
+		tlsConfig, err = d.tls.load()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -43,10 +43,12 @@ func (d destination) usesTLS() bool {
 }
 
 func (s Settings) resolve() (d destination, err error) {
-	if d.tls, err = s.resolveTLS(); err != nil {
+	d.tls, err = s.resolveTLS()
+	if err != nil {
 		return d, err
 	}
-	if d.url, d.protocol, err = s.resolveEndpoint(d.tls); err != nil {
+	d.url, d.protocol, err = s.resolveEndpoint(d.tls)
+	if err != nil {
 		return d, err
 	}
 	if s.Insecure && d.usesTLS() {
@@ -55,7 +57,8 @@ func (s Settings) resolve() (d destination, err error) {
 	if !d.usesTLS() && cmp.Or(s.CAFile, s.CertFile, s.KeyFile) != "" {
 		return d, errors.New("a certificate is given, but TLS is off: drop insecure or http://, or drop the certificate")
 	}
-	if d.headers, err = s.resolveHeaders(); err != nil {
+	d.headers, err = s.resolveHeaders()
+	if err != nil {
 		return d, err
 	}
 	d.timeout, err = s.resolveTimeout()

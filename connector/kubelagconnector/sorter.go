@@ -73,7 +73,8 @@ func (s *sorter) take(howMany func(sorted []record) int) (runs []run) {
 		for i, r := range records[:n] {
 			next.lines[i], s.bytes = r.Line, s.bytes-r.size()
 		}
-		if runs, s.sources[key] = append(runs, next), slices.Delete(records, 0, n); n == len(records) {
+		runs, s.sources[key] = append(runs, next), slices.Delete(records, 0, n)
+		if n == len(records) {
 			delete(s.sources, key)
 		}
 	}

@@ -66,7 +66,8 @@ func (c Conversion) Settings() (converter.Settings, error) {
 	}
 	errs := []error{s.Validate()}
 	var err error
-	if s.Timezone, err = zone.Parse(c.Timezone); err != nil {
+	s.Timezone, err = zone.Parse(c.Timezone)
+	if err != nil {
 		errs = append(errs, fmt.Errorf("timezone: %w", err))
 	}
 	if c.MaxHeldMiB < 1 || c.MaxHeldMiB > 1<<20 {

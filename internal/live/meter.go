@@ -40,7 +40,8 @@ func (m *Meter) Record(ctx context.Context, stream *converter.Stream) {
 	m.Evicted.Add(ctx, r.Evicted-m.last.Evicted, with)
 	m.Held.Record(ctx, int64(stream.Held()), with)
 	m.ClockOffset.Record(ctx, r.ClockOffset.Seconds(), with)
-	if m.last = r; m.skipped == nil {
+	m.last = r
+	if m.skipped == nil {
 		m.skipped = map[string]int64{}
 	}
 	for _, s := range r.Skipped {

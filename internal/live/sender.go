@@ -57,12 +57,14 @@ func (s *Sender) send(ctx context.Context, traces *ptrace.Traces) (done bool) {
 		}
 		err := s.Next.ConsumeTraces(ctx, offered)
 		if consumererror.IsPermanent(err) && ctx.Err() == nil {
-			if s.Refused.Add(ctx, int64(spans)); !s.warned.Swap(true) {
+			s.Refused.Add(ctx, int64(spans))
+			if !s.warned.Swap(true) {
 				s.Logger.Warn("Spans were refused for good and are dropped. Further refusals are only counted.", zap.Error(err))
 			}
 			err = nil
 		}
-		if s.report(ctx, err); err == nil {
+		s.report(ctx, err)
+		if err == nil {
 			return true
 		}
 		if rest := (consumererror.Traces{}); errors.As(err, &rest) && !s.Next.Capabilities().MutatesData {

@@ -50,17 +50,20 @@ func newReceiver(set receiver.Settings, config *Config, next consumer.Traces) (*
 		return nil, err
 	}
 	r := &tracesReceiver{set: set, config: config}
-	if r.stream, err = converter.NewStream(settings, config.Conversion.MaxHeldBytes()); err != nil {
+	r.stream, err = converter.NewStream(settings, config.Conversion.MaxHeldBytes())
+	if err != nil {
 		return nil, err
 	}
-	if r.files, err = config.Files.Build(set.TelemetrySettings, r.addLines); err != nil {
+	r.files, err = config.Files.Build(set.TelemetrySettings, r.addLines)
+	if err != nil {
 		return nil, err
 	}
 	r.matches, err = newMatchWatcher(config.Files, set.Logger)
 	if err != nil {
 		return nil, err
 	}
-	if next, err = observed(set, next); err != nil {
+	next, err = observed(set, next)
+	if err != nil {
 		return nil, err
 	}
 	t, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
@@ -150,7 +153,8 @@ func (r *tracesReceiver) addLines(ctx context.Context, tokens [][]byte, attribut
 		r.lines = append(r.lines, converter.Line{Text: token, Number: int(last) - len(tokens) + i + 1})
 	}
 	batches := r.stream.Add(source, r.lines, time.Now())
-	if clear(r.lines); len(batches) > 0 {
+	clear(r.lines)
+	if len(batches) > 0 {
 		r.deliver(ctx, batches)
 	}
 	return nil
@@ -183,7 +187,8 @@ func (r *tracesReceiver) Shutdown(ctx context.Context) error {
 	defer r.mu.Unlock()
 	if store := r.checkpoints; store != nil {
 		// In mid-poll the last checkpoint stands, and what followed it will be read again.
-		if r.checkpoints = nil; !r.midPoll {
+		r.checkpoints = nil
+		if !r.midPoll {
 			err = errors.Join(err, store.save(ctx, &checkpoint{Files: r.offsets.values, unsent: r.unsent}, r.stream))
 		}
 		return errors.Join(err, store.close(ctx))
@@ -193,7 +198,8 @@ func (r *tracesReceiver) Shutdown(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, live.ShutdownTimeout)
 	defer cancel()
-	if r.deliver(ctx, r.stream.Flush()); len(r.unsent) > 0 {
+	r.deliver(ctx, r.stream.Flush())
+	if len(r.unsent) > 0 {
 		err = errors.Join(err, fmt.Errorf("%d spans were not accepted before shutdown, and are lost", live.CountSpans(r.unsent)))
 	}
 	r.unsent = nil

@@ -147,7 +147,8 @@ func (c *Calendar) CompareIDs() {
 // Forget drops the unpaired ids, so that a sample of an endless log stays
 // recent, and the streams' evidence if there are too many streams.
 func (c *Calendar) Forget(maxStreams int) {
-	if c.ids = (idSample{}); len(c.Streams) > maxStreams {
+	c.ids = idSample{}
+	if len(c.Streams) > maxStreams {
 		c.Streams = nil
 	}
 }

@@ -72,7 +72,8 @@ func (u *Unwrapper) openPiece(w *wrapped, output []byte) int {
 // addPiece joins the pieces of one output, with nothing between, up to the last.
 func (u *Unwrapper) addPiece(w *wrapped, output []byte, last bool) {
 	i := u.openPiece(w, output)
-	if w.fromContainer = true; i < 0 && last {
+	w.fromContainer = true
+	if i < 0 && last {
 		u.peel(w)
 		return
 	}

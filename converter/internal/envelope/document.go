@@ -145,7 +145,8 @@ func (d *document) opensList() bool {
 // flushDocument hands on a program's record that was cut short, for what it still says.
 func (u *Unwrapper) flushDocument() {
 	d := u.Document
-	if u.Document = nil; d == nil {
+	u.Document = nil
+	if d == nil {
 		return
 	}
 	w := (&wrapped{text: d.Text, depth: d.Depth, labels: d.Labels}).at(d)

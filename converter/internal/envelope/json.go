@@ -70,10 +70,12 @@ func membersOf(value gjson.Result) object {
 	members := make(object, 0, 8)
 	value.ForEach(func(key, value gjson.Result) bool {
 		if key.Type != gjson.String {
-			if key = value.Get("key"); !key.Exists() {
+			key = value.Get("key")
+			if !key.Exists() {
 				key = value.Get("field")
 			}
-			if value = value.Get("value"); key.Str == "" {
+			value = value.Get("value")
+			if key.Str == "" {
 				return false
 			}
 		}
@@ -152,7 +154,8 @@ func (u *Unwrapper) readValue(w *wrapped, value gjson.Result) {
 	}
 	if message, ok := o.message(); ok {
 		// A message may only announce the lines beside it.
-		if u.readMessage(inner, o, message); o.has("stream") || findPayload(message) >= 0 {
+		u.readMessage(inner, o, message)
+		if o.has("stream") || findPayload(message) >= 0 {
 			return
 		}
 	}

@@ -64,7 +64,8 @@ func adoptions(parts, owners []*Request) (edges []*edge) {
 			}
 			if odds, lane := adoptionOdds(part, q); odds > 0 {
 				edges = append(edges, &edge{child: i, owner: q, from: r.Start, to: r.End().Add(lineLag / 10), lane: lane, odds: odds})
-				if found++; found == 2*neighbours {
+				found++
+				if found == 2*neighbours {
 					break
 				}
 			}

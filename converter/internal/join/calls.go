@@ -97,7 +97,8 @@ func (j *Joiner) completeCall(c *Call) {
 	if v := c.Call; v.From == record.TraceLine && v.Operation == record.Range && v.Hit == record.Unsaid && len(v.Steps) > 0 && v.Key != "" {
 		v.Error = cmp.Or(v.Error, "the read failed")
 	}
-	if j.Counts.Calls++; c.canJoin() {
+	j.Counts.Calls++
+	if c.canJoin() {
 		j.Counts.Joinable++
 		c.Due = c.Admitted + j.window
 	} else if c.Call.Operation == attr.ReadLoop && j.settings.Sends(Tree{Call: &Call{Record: c.Record, Offset: j.offsetOf(c.Record)}}) {
@@ -220,7 +221,8 @@ func applyCost(apply, host *Call) (time.Duration, bool) {
 // finishCalls sends the calls that no request has claimed, each as a trace of its own.
 func (j *Joiner) finishCalls() {
 	for _, c := range takeDue(&j.Calls, func(c *Call) bool { return c.Due <= j.Now }) {
-		if c.Candidates = likely(c.Candidates); len(c.Candidates) > 0 {
+		c.Candidates = likely(c.Candidates)
+		if len(c.Candidates) > 0 {
 			j.Counts.Ambiguous++
 		} else if c.canJoin() && !c.Fitted {
 			j.Counts.Unmatched++

@@ -86,7 +86,8 @@ func (j *Joiner) collectVotes(indexes []*waitIndex) {
 				c.Voted = true
 			}
 		}
-		if c.Voted = c.Voted || j.Now >= c.Admitted+settle; c.Length >= kube.SlowRequest && !isHousekeeping(c.Call.Key) {
+		c.Voted = c.Voted || j.Now >= c.Admitted+settle
+		if c.Length >= kube.SlowRequest && !isHousekeeping(c.Call.Key) {
 			for _, x := range indexes {
 				j.clockOf(x.stream, c.Origin.Stream).count(x.holds(c), c.Voted)
 			}
@@ -157,7 +158,8 @@ func (x *waitIndex) vote(c *Call) (v vote, ok bool) {
 }
 
 func (k *clock) add(v vote) {
-	if k.Votes = append(k.Votes, v); len(k.Votes) > maxVotes {
+	k.Votes = append(k.Votes, v)
+	if len(k.Votes) > maxVotes {
 		k.Votes = slices.Delete(k.Votes, 0, 1)
 	}
 	k.estimates = nil
@@ -174,7 +176,8 @@ func (k *clock) at(t record.Time) estimate {
 	slices.SortStableFunc(votes, func(a, b vote) int { return cmp.Compare(a.At.Sub(middle).Abs(), b.At.Sub(middle).Abs()) })
 	var e estimate
 	for _, n := range []int{15, 5} {
-		if e = agreed(slices.Clone(votes[:min(n, len(votes))])); e.Related {
+		e = agreed(slices.Clone(votes[:min(n, len(votes))]))
+		if e.Related {
 			break
 		}
 	}

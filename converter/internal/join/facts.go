@@ -70,7 +70,8 @@ func (f *Facts) fill(from *record.Request) {
 	} {
 		*field[0] = cmp.Or(*field[0], *field[1])
 	}
-	if to.Status = cmp.Or(to.Status, from.Status); len(to.Latencies) == 0 {
+	to.Status = cmp.Or(to.Status, from.Status)
+	if len(to.Latencies) == 0 {
 		to.Latencies = from.Latencies
 	}
 }
@@ -80,7 +81,8 @@ func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 	if isHandler {
 		from.Verb, from.UserAgent, from.Client = b.Name, b.Fields.Get("user-agent"), b.Fields.Get("client")
 	}
-	if f.fill(&from); f.Path == "" && kube.RoleOf(b.Name) != kube.Foreign {
+	f.fill(&from)
+	if f.Path == "" && kube.RoleOf(b.Name) != kube.Foreign {
 		f.Target = kube.ParsePath(b.Fields.Get("url"))
 		if f.Path == "" && isHandler {
 			f.Resource = b.Fields.Get("resource") // the line was cut before the URL

@@ -40,7 +40,8 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 			byStream[stream], indexes = x, append(indexes, x)
 		}
 		k := keyed{w.key, w.reach}
-		if x.byKey[k] = append(x.byKey[k], w); w.writes {
+		x.byKey[k] = append(x.byKey[k], w)
+		if w.writes {
 			x.writes = append(x.writes, w)
 		}
 		if w.reads {

@@ -189,7 +189,8 @@ func (j *Joiner) isDuplicate(r *record.Record) bool {
 func (j *Joiner) Advance(t record.Time) {
 	for target := secondOf(t); j.Now < target; {
 		before := j.Now
-		if j.Now++; j.isIdle() {
+		j.Now++
+		if j.isIdle() {
 			j.Now = target
 		}
 		for range min(j.Now/remember-before/remember, 2) {
@@ -204,7 +205,8 @@ func (j *Joiner) Advance(t record.Time) {
 // Flush finishes everything that is held, as if the logs had ended.
 func (j *Joiner) Flush() {
 	for now := j.Now; !j.isIdle(); {
-		if j.Now++; j.Now > now+settle {
+		j.Now++
+		if j.Now > now+settle {
 			j.expedite()
 		}
 		j.step()

@@ -68,7 +68,8 @@ func (j *Joiner) matchCalls() {
 	}
 	// A call that is placed shows where its request's next call begins.
 	for pass := 1; len(calls) > 0; pass++ {
-		if calls = j.matchPass(calls, indexes, pass == maxPasses); len(calls) > 0 {
+		calls = j.matchPass(calls, indexes, pass == maxPasses)
+		if len(calls) > 0 {
 			indexes = indexWaits(j.Requests)
 		}
 	}
@@ -98,7 +99,11 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 	matches = slices.DeleteFunc(matches, func(m match) bool { return m.owner.Due > j.Now })
 	split, retried := map[*Request]bool{}, make([]bool, len(calls))
 	for _, m := range matches {
-		if m.probability >= sure && j.place(calls[m.child], &m) && !last {
+		if m.probability < sure {
+			continue
+		}
+		leftWaits := j.place(calls[m.child], &m)
+		if leftWaits && !last {
 			split[m.owner] = true
 		}
 	}
@@ -246,8 +251,10 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 	end := ends*delay(early, typical) + (1-ends)*evenly
 	if early < -2*tick {
 		// Only a caller that gave up does not wait for the end.
-		if end = delay(-early, tick) / 50; c.Error != "" || w.request.Facts().Failed() {
+		if c.Error != "" || w.request.Facts().Failed() {
 			end = delay(-early, typical)
+		} else {
+			end = delay(-early, tick) / 50
 		}
 	}
 	rivals := strangersOnKey
@@ -277,7 +284,8 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 	switch {
 	case c.Operation == record.Range && f.Verb == "create" && f.Subresource == "":
 		// A create reads only after it has found its name taken.
-		if starts = 0.05; w.resumes {
+		starts = 0.05
+		if w.resumes {
 			starts = w.starts
 		}
 		if granted {
@@ -290,11 +298,13 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 	case c.Operation == record.Range:
 		ends = 0.3 // the write is still to come
 	case c.Hit == record.Yes:
-		if ends = 0.9; refused {
+		ends = 0.9
+		if refused {
 			plausible = contradiction
 		}
 	case c.Hit == record.No:
-		if ends = 0.5; granted && f.Verb == "create" {
+		ends = 0.5
+		if granted && f.Verb == "create" {
 			plausible = contradiction
 		}
 	}

@@ -102,7 +102,8 @@ func (j *Joiner) addControllerLine(line *record.Record) {
 		s.Open = append(s.Open, r)
 	}
 	r.add(line)
-	if r.Due = j.Now + silence; l.Outcome != "" {
+	r.Due = j.Now + silence
+	if l.Outcome != "" {
 		s.Open = slices.DeleteFunc(s.Open, func(open *Reconcile) bool { return open == r })
 		j.closeReconcile(r, false)
 	}
@@ -160,13 +161,15 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 	s, a, first := &j.Reconciles, &r.About, r.Lines[0]
 	if a.Outcome == "" {
 		// Where success is logged, only a requeue ends in silence.
-		if a.Outcome = attr.Unknown; followed && s.LogsSuccess[first.Origin.Stream] && a.ID == "" {
+		a.Outcome = attr.Unknown
+		if followed && s.LogsSuccess[first.Origin.Stream] && a.ID == "" {
 			a.Outcome = attr.Requeue
 		}
 	}
 	object := first.Origin.Stream + "\x00" + a.Controller + "\x00" + a.Namespace + "/" + a.Name
 	last, known := s.Last[object]
-	if r.Attempt = last.Number + 1; known {
+	r.Attempt = last.Number + 1
+	if known {
 		r.Previous, r.Wait = last.ID, max(first.Start.Sub(last.End), 0)
 		r.PreviousUnsent = last.Unsent
 		if last.First == first.ID() {
@@ -180,7 +183,8 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 	if s.Last == nil {
 		s.Last = map[string]attempt{}
 	}
-	if s.Last[object] = next; len(s.Last) > maxObjects {
+	s.Last[object] = next
+	if len(s.Last) > maxObjects {
 		s.forgetOlderHalf()
 	}
 	j.finish(Tree{Reconcile: r}, first)

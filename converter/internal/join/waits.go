@@ -67,7 +67,8 @@ func waitsOf(q *Request) []wait {
 
 func (f *Facts) storageKey() string {
 	t := f.Target
-	if t.Name = f.Name; f.Verb == "list" || f.Verb == "watch" {
+	t.Name = f.Name
+	if f.Verb == "list" || f.Verb == "watch" {
 		// A list of one name is a read of one key.
 		_, selected, _ := strings.Cut(t.Param("fieldSelector"), "metadata.name=")
 		t.Name, _, _ = strings.Cut(strings.TrimPrefix(selected, "="), ",")
@@ -151,7 +152,8 @@ func (w *waitList) addSharp(b *record.Record, it *record.Item, parent, key strin
 
 // describeWrite notes whether a transaction wrote: one that lost its compare is tried again.
 func (w *waitList) describeWrite(s *wait, b *record.Record, it *record.Item, parent string) {
-	if s.intent = record.Update; parent == "Create etcd3" {
+	s.intent = record.Update
+	if parent == "Create etcd3" {
 		s.intent = record.Create
 	}
 	again := false

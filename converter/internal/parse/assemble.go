@@ -82,7 +82,8 @@ func (s *Scanner) addTraceLines(l *envelope.Line, id string, message []byte) (re
 	text, _ := strings.CutPrefix(string(message), marker)
 	for more := true; more; {
 		var line string
-		if line, text, more = strings.Cut(text, marker); more {
+		line, text, more = strings.Cut(text, marker)
+		if more {
 			line = trimSeparator(line)
 		}
 		// The space before a fold is part of the line.
@@ -142,7 +143,8 @@ func (s *Scanner) addTraceLine(l *envelope.Line, frame []byte, id, line string) 
 	if q == nil {
 		q = &queued{Position: s.Position, Open: true}
 		q.Entry = s.entry(l, blockFormat, frame)
-		if q.Block = (&blockText{ID: id}); s.lastKlog.origin != nil && s.needsNeighbour(&q.Entry) {
+		q.Block = &blockText{ID: id}
+		if s.lastKlog.origin != nil && s.needsNeighbour(&q.Entry) {
 			q.besideKlog(s.lastKlog.start)
 		}
 		s.open[id], s.Queue = q, append(s.Queue, q)
@@ -152,7 +154,8 @@ func (s *Scanner) addTraceLine(l *envelope.Line, frame []byte, id, line string) 
 		q.Block, block.Early = block, len(block.Body)
 	}
 	b := q.Block
-	if b.Bytes += len(line); b.Bytes > maxBlockBytes || len(b.Body) >= maxBlockLines {
+	b.Bytes += len(line)
+	if b.Bytes > maxBlockBytes || len(b.Body) >= maxBlockLines {
 		s.drop(q, tally.OverLimit, "a Trace block of more than 4 MiB or 10,000 lines")
 		b.Header, b.Body = "", nil
 		return

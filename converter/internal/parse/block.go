@@ -101,7 +101,8 @@ func readStart(r *record.Record, text string, frame *logLine, ended bool) bool {
 	if frame.Time != 0 && ended && frame.Caller != borrowed && frame.Shape != envelope.Trace {
 		// Zones and years differ by whole quarters of an hour.
 		gap := frame.Time.Add(-r.Length).Sub(r.Start)
-		if gap -= gap.Round(15 * time.Minute); gap >= 0 && gap < time.Millisecond {
+		gap -= gap.Round(15 * time.Minute)
+		if gap >= 0 && gap < time.Millisecond {
 			r.Start, r.Block.Precise = r.Start.Add(gap), true
 		}
 	}
@@ -112,7 +113,8 @@ func readStart(r *record.Record, text string, frame *logLine, ended bool) bool {
 // else by its last step's clock on a neighbour's date.
 func placeByEnd(r *record.Record, body []string, frame *logLine, hint *calendar.Hint) bool {
 	end := cmp.Or(frame.Time, hint.Time)
-	if r.Doubt = frame.Doubt; frame.Time == 0 {
+	r.Doubt = frame.Doubt
+	if frame.Time == 0 {
 		r.Doubt = record.NoZone
 		if hint.Title {
 			r.Doubt |= record.YearAssumed

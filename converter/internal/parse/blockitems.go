@@ -35,7 +35,8 @@ func readItems(r *record.Record, body []string, late time.Duration) error {
 	reader := itemReader{record: r, path: []*record.Item{&r.Block.Item}, late: late}
 	reader.indented = slices.ContainsFunc(body, func(line string) bool { return strings.HasPrefix(line, "  ") })
 	for _, line := range body {
-		if reader.read(line); len(reader.path) > maxNesting {
+		reader.read(line)
+		if len(reader.path) > maxNesting {
 			return errors.New("traces nested more than 32 deep")
 		}
 	}
@@ -159,7 +160,8 @@ func settleEnds(parent *record.Item) {
 		case len(next) > 0 && !next[0].Step && precedes(it, &next[0]):
 			end = min(next[0].Offset, atMost)
 		}
-		if it.Length = max(end, atLeast) - it.Offset; it.Estimated == "" {
+		it.Length = max(end, atLeast) - it.Offset
+		if it.Estimated == "" {
 			it.Estimated = estimated
 		}
 		settleEnds(it)

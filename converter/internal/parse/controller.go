@@ -26,8 +26,9 @@ func isControllerLine(shape envelope.Shape, text, message []byte) bool {
 	case envelope.Capnslog, envelope.Logfmt:
 		return false
 	case envelope.Klog, envelope.Other:
+		text = message
 		// Only a structured message has them.
-		if text = message; isKlogMessage(message) {
+		if isKlogMessage(message) {
 			break
 		}
 		_, said, ok := bytes.Cut(message[:min(len(message), 512)], []byte(`"msg"="`))

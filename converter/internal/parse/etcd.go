@@ -47,7 +47,8 @@ func parseEtcdTrace(l *logLine) (*record.Record, error) {
 	}
 	readDetail(c, l.Fields.Get("detail"))
 	for step := range jsonStrings(l.Fields.Get("steps")) {
-		if readStep(c, step); len(c.Steps) == maxSteps {
+		readStep(c, step)
+		if len(c.Steps) == maxSteps {
 			break
 		}
 	}
@@ -129,11 +130,13 @@ func parseEtcdStats(l *logLine) (*record.Record, error) {
 	c := &record.Call{From: record.StatsLine, Remote: l.Fields.Get("remote"), Bytes: max(l.integer("response size"), 0)}
 	c.Method = strings.TrimPrefix(l.Fields.Get("response type"), "/")
 	name := c.Method[strings.LastIndexByte(c.Method, '/')+1:]
-	if c.Operation = operations[name]; c.Operation == "" {
+	c.Operation = operations[name]
+	if c.Operation == "" {
 		c.Operation = cmp.Or(strings.ToLower(capital.ReplaceAllString(name, "_$0")), "call")
 	}
 	content, logged := l.Fields.Lookup("request content")
-	if readRequest(c, content); logged && content == "" && c.Operation == record.Transaction {
+	readRequest(c, content)
+	if logged && content == "" && c.Operation == record.Transaction {
 		c.Error = "the write failed or timed out"
 	}
 	r.Call = c
@@ -203,7 +206,8 @@ func cutRaftHeader(request string) (operation, rest string) {
 	if i := strings.IndexAny(request, ">}"); i > 0 && strings.HasPrefix(request, "header:") {
 		request = strings.TrimLeft(request[i+1:], " ")
 	}
-	switch operation, rest, _ = strings.Cut(request, ":"); operation {
+	operation, rest, _ = strings.Cut(request, ":")
+	switch operation {
 	case "txn":
 		return record.Transaction, request
 	case "compaction":

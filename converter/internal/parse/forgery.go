@@ -83,7 +83,8 @@ func (s *Scanner) dropForged(after, upTo int64) {
 		}
 		if q.Position <= upTo {
 			s.drop(q, tally.Forged, "text inside another request's URL that imitates a log line")
-			if q.Inside = nil; q.Open {
+			q.Inside = nil
+			if q.Open {
 				s.abandon(q)
 			}
 		}

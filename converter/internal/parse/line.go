@@ -62,7 +62,8 @@ func messageOf(shape envelope.Shape, text []byte) []byte {
 			message = bytes.TrimLeft(text[i+1:], " ")
 		}
 	case envelope.ZapJSON:
-		if _, message, _ = bytes.Cut(text, []byte(`msg":"`)); message == nil {
+		_, message, _ = bytes.Cut(text, []byte(`msg":"`))
+		if message == nil {
 			_, message, _ = bytes.Cut(text, []byte(`"message":"`))
 		}
 	case envelope.Capnslog:
@@ -223,7 +224,8 @@ func (l *logLine) decodeKlog(text string) {
 	header, message, _ := strings.Cut(text, "]")
 	l.Level = klogLevels[header[:min(len(header), 1)]]
 	var rest string
-	if l.Time, rest = klogTime(header); l.Time != 0 {
+	l.Time, rest = klogTime(header)
+	if l.Time != 0 {
 		l.Doubt = record.NoZone | record.NoYear
 	}
 	pid, caller, _ := strings.Cut(strings.TrimLeft(rest, " "), " ")

@@ -47,7 +47,8 @@ func (b *Builder) addCall(c *join.Call, at place) {
 	for i, step := range v.Steps {
 		next := min(start.Add(step.Length), end)
 		child := newSpan(in, at.under(id), childOf(id, i), step.Name, start, next, 1)
-		if child.text(attr.Layer, attr.LayerEtcd); hidden > truncation && (i > 0 || !comesFirst(step.Name)) {
+		child.text(attr.Layer, attr.LayerEtcd)
+		if hidden > truncation && (i > 0 || !comesFirst(step.Name)) {
 			child.text(attr.Estimated, attr.Position)
 		}
 		start = next

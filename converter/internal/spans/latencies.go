@@ -92,7 +92,8 @@ func fit(gaps []stretch, length time.Duration, last bool) (best stretch) {
 			best = gap
 		}
 	}
-	if length = min(length, best.length()); last {
+	length = min(length, best.length())
+	if last {
 		return stretch{best.to.Add(-length), best.to}
 	}
 	return stretch{best.from, best.from.Add(length)}

@@ -68,7 +68,8 @@ func (n *node) addCallsAndNotes(q *join.Request) {
 		n.walk(func(n *node) {
 			if r.Note.Kind == record.WebhookFailed && n.item != nil && n.item.Fields.Get("webhook") == r.Note.Webhook && len(n.children) == 0 {
 				// The line is written as the call returns, which its trace does not print.
-				if n.failure = r.Note.Message; n.estimated != "" && r.Start > n.start && r.Start <= n.end.Add(truncation) {
+				n.failure = r.Note.Message
+				if n.estimated != "" && r.Start > n.start && r.Start <= n.end.Add(truncation) {
 					n.end, n.estimated = min(n.end, r.Start), ""
 				}
 			}

@@ -96,7 +96,8 @@ func (s *Spool) sort() {
 
 func (s *Spool) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "kubelag-sort-"); err != nil {
+		s.file, err = os.CreateTemp("", "kubelag-sort-")
+		if err != nil {
 			return err
 		}
 		// Unlinked at once where the system allows, so that no crash leaves it behind.
@@ -129,7 +130,8 @@ func (s *Spool) Sorted() iter.Seq2[*record.Record, error] {
 		for err == nil && len(m.cursors) > 0 {
 			first := m.cursors[0]
 			var r *record.Record
-			if r, err = record.Decode(first.data, s.origins[first.origin]); err != nil {
+			r, err = record.Decode(first.data, s.origins[first.origin])
+			if err != nil {
 				break
 			}
 			if !yield(r, nil) {

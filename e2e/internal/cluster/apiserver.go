@@ -96,12 +96,14 @@ func startAPIServer(ctx context.Context, dir, etcdURL string, settings Settings)
 	cmd.Args = append(cmd.Args, settings.APIServerFlags...)
 	cmd.Dir = dir
 	cmd.Env = append(cmd.Environ(), "TZ=UTC") // klog prints local time without a zone
-	if a.process, err = process.Start(cmd, filepath.Join(dir, "apiserver.log")); err != nil {
+	a.process, err = process.Start(cmd, filepath.Join(dir, "apiserver.log"))
+	if err != nil {
 		return nil, err
 	}
 
 	err = a.process.WaitReady(ctx, func(ctx context.Context) (err error) {
-		if a.client, err = clientTrusting(filepath.Join(dir, servingCertFile)); err != nil {
+		a.client, err = clientTrusting(filepath.Join(dir, servingCertFile))
+		if err != nil {
 			return err
 		}
 		defer a.client.CloseIdleConnections()

@@ -51,10 +51,12 @@ func startEtcd(ctx context.Context, dir string, flags []string) (*etcd, error) {
 	}
 
 	e := &etcd{url: "http://" + clients[0]}
-	if e.serving, err = startMember(0); err != nil {
+	e.serving, err = startMember(0)
+	if err != nil {
 		return nil, err
 	}
-	if e.peer, err = startMember(1); err != nil {
+	e.peer, err = startMember(1)
+	if err != nil {
 		e.serving.Kill()
 		return nil, err
 	}

@@ -49,18 +49,21 @@ func Start(ctx context.Context, dir string, settings Settings) (*Server, error) 
 
 	program := settings.Program
 	if program == "" {
-		if program, err = checkout.Program("jaeger"); err != nil {
+		program, err = checkout.Program("jaeger")
+		if err != nil {
 			return nil, err
 		}
 		ui := checkout.Path("bin/jaeger-ui")
 		_, err := os.Stat(ui)
-		if s.HasUI = err == nil; s.HasUI {
+		s.HasUI = err == nil
+		if s.HasUI {
 			args = append(args, "--set=extensions.jaeger_query.ui.assets_path="+ui)
 		}
 	}
 
 	cmd := exec.Command(program, append(args, settings.Flags...)...)
-	if s.Process, err = process.Start(cmd, filepath.Join(dir, "jaeger.log")); err != nil {
+	s.Process, err = process.Start(cmd, filepath.Join(dir, "jaeger.log"))
+	if err != nil {
 		return nil, err
 	}
 	if err := s.WaitReady(ctx, s.answers); err != nil {

@@ -42,7 +42,8 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) error 
 		}
 		defer discard()
 		defer context.AfterFunc(ctx, discard)()
-		if err = cmp.Or(write(file), file.Close(), ctx.Err()); err == nil {
+		err = cmp.Or(write(file), file.Close(), ctx.Err())
+		if err == nil {
 			err = os.Rename(temporary, target)
 		}
 	}

@@ -80,7 +80,8 @@ func (r *Reader) list(files []string, path string, seen map[string]bool, named b
 		return files
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		if target, _ = filepath.Abs(target); seen[target] {
+		target, _ = filepath.Abs(target)
+		if seen[target] {
 			return files
 		}
 		seen[target] = true

@@ -55,7 +55,8 @@ type boundedReader struct {
 func (b *boundedReader) Read(p []byte) (int, error) {
 	source := b.container.source
 	unpacked := &source.unpacked[b.container.depth]
-	if b.refused = b.refused || b.owner.room(b.container) < 0; b.refused {
+	b.refused = b.refused || b.owner.room(b.container) < 0
+	if b.refused {
 		// The first such member leaves the others their room. More would add up without end.
 		if !source.forgiven {
 			*unpacked, source.forgiven = *unpacked-b.given, true

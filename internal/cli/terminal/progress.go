@@ -20,7 +20,9 @@ func ShowProgress(w io.Writer, status func() (label string, share float64)) (sto
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		const erase = "\r\x1b[K"
-		for wait, drawn := 500*time.Millisecond, false; ; wait, drawn = 100*time.Millisecond, true {
+		wait := 500 * time.Millisecond
+		drawn := false
+		for {
 			select {
 			case <-done:
 				if drawn {
@@ -29,6 +31,8 @@ func ShowProgress(w io.Writer, status func() (label string, share float64)) (sto
 				return
 			case <-time.After(wait):
 				fmt.Fprint(w, erase+Fit(progressLine(status()), screen.Width-1))
+				wait = 100 * time.Millisecond
+				drawn = true
 			}
 		}
 	})

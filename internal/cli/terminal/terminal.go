@@ -79,7 +79,8 @@ func Fit(text string, width int) string {
 
 // Tail is Fit for a path, whose end says more than its start.
 func Tail(path string, width int) string {
-	if path = words.Clean(path); Width(path) > width {
+	path = words.Clean(path)
+	if Width(path) > width {
 		return narrow.TruncateLeft(path, Width(path)-width+1, "…")
 	}
 	return path

@@ -68,7 +68,8 @@ func writer(match string) (skip int, write func([]byte, int, time.Duration) []by
 func (t *Template) Copy(n int, by time.Duration) []byte {
 	out := make([]byte, 0, t.size+t.size/64)
 	for _, p := range t.parts {
-		if out = append(out, p.text...); p.write != nil {
+		out = append(out, p.text...)
+		if p.write != nil {
 			out = p.write(out, n, by)
 		}
 	}

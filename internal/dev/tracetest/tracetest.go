@@ -135,7 +135,8 @@ func readBack(t testing.TB, batches []ptrace.Traces, repeats bool) (roots []*tre
 	for _, traces := range batches {
 		spans := 0
 		for _, root := range tree.Roots(traces) {
-			if roots = append(roots, root); repeats {
+			roots = append(roots, root)
+			if repeats {
 				clear(seen)
 			}
 			if !root.ParentSpanID().IsEmpty() && !strings.Contains(root.Text(attr.AuditID), root.ParentSpanID().String()) {

@@ -38,7 +38,8 @@ func Score(t testing.TB, capture string, roots []*tree.Span, audited bool) (prec
 			right++
 		}
 		if truth != "-" && truth != "?" && (audited || logged) {
-			if wanted++; got == truth {
+			wanted++
+			if got == truth {
 				found++
 			}
 		}
