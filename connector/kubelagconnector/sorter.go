@@ -71,9 +71,11 @@ func (s *sorter) take(howMany func(sorted []record) int) (runs []run) {
 		}
 		next := run{source: records[0].from.Source, lines: make([]converter.Line, n)}
 		for i, r := range records[:n] {
-			next.lines[i], s.bytes = r.Line, s.bytes-r.size()
+			next.lines[i] = r.Line
+			s.bytes -= r.size()
 		}
-		runs, s.sources[key] = append(runs, next), slices.Delete(records, 0, n)
+		runs = append(runs, next)
+		s.sources[key] = slices.Delete(records, 0, n)
 		if n == len(records) {
 			delete(s.sources, key)
 		}

@@ -49,7 +49,8 @@ func forest(shapes ...treeShape) ptrace.Traces {
 
 // census counts each span together with what it is under, and the batches that each tree is in.
 func census(batches ...ptrace.Traces) (spans, batchesOfTree map[string]int) {
-	spans, batchesOfTree = map[string]int{}, map[string]int{}
+	spans = map[string]int{}
+	batchesOfTree = map[string]int{}
 	for _, traces := range batches {
 		trees := map[string]bool{}
 		for _, resource := range traces.ResourceSpans().All() {

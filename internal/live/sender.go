@@ -40,14 +40,16 @@ func (s *Sender) Send(ctx context.Context, batches []ptrace.Traces) (left []ptra
 		if !delivered {
 			break
 		}
-		batches[0], batches = ptrace.Traces{}, batches[1:]
+		batches[0] = ptrace.Traces{}
+		batches = batches[1:]
 	}
 	return batches
 }
 
 func (s *Sender) send(ctx context.Context, traces *ptrace.Traces) (done bool) {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = 10*time.Millisecond, 5*time.Second
+	pauses.InitialInterval = 10 * time.Millisecond
+	pauses.MaxInterval = 5 * time.Second
 	for ctx.Err() == nil {
 		spans, offered := traces.SpanCount(), *traces
 		if s.Next.Capabilities().MutatesData {

@@ -41,11 +41,14 @@ func sampleLogs(t *testing.T) (before, after []tracetest.Log) {
 		}
 	}
 	header, rest, _ := strings.Cut(texts[1]["apiserver.log"], "):\n")
-	texts[0]["apiserver.log"], texts[1]["apiserver.log"] = texts[0]["apiserver.log"]+header+"):\n", rest
+	texts[0]["apiserver.log"] = texts[0]["apiserver.log"] + header + "):\n"
+	texts[1]["apiserver.log"] = rest
 	const line = `{"level":"info","ts":"2026-12-25T05:43:19.5Z","msg":"Reconciling","controller":"widget","name":"w","reconcileID":"1"}` + "\n"
-	texts[0]["operator.log"], texts[1]["operator.log"] = line, strings.NewReplacer("Reconciling", "Reconcile successful", "19.5", "22.0").Replace(line)
+	texts[0]["operator.log"] = line
+	texts[1]["operator.log"] = strings.NewReplacer("Reconciling", "Reconcile successful", "19.5", "22.0").Replace(line)
 	for path := range texts[0] {
-		before, after = append(before, tracetest.Log{Path: path, Text: texts[0][path]}), append(after, tracetest.Log{Path: path, Text: texts[1][path]})
+		before = append(before, tracetest.Log{Path: path, Text: texts[0][path]})
+		after = append(after, tracetest.Log{Path: path, Text: texts[1][path]})
 	}
 	return before, after
 }

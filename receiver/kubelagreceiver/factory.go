@@ -25,7 +25,8 @@ func createDefaultConfig() component.Config {
 	// The converter cleans what it keeps, which is cheaper than checking every line.
 	files.Encoding = "utf-8-raw"
 	// An audit event with its bodies can take megabytes.
-	files.MaxLogSize, files.MaxLogSizeBehavior = 32<<20, fileconsumer.MaxLogSizeBehaviorTruncate
+	files.MaxLogSize = 32 << 20
+	files.MaxLogSizeBehavior = fileconsumer.MaxLogSizeBehaviorTruncate
 	// A long line may be split at a space.
 	files.TrimConfig.PreserveLeading, files.TrimConfig.PreserveTrailing = true, true
 	// A stalling disk can pause in the middle of a line.

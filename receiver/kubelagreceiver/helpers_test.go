@@ -54,7 +54,8 @@ func (d *disk) Set(_ context.Context, _ string, value []byte) error {
 	if d.fault != nil {
 		return d.fault
 	}
-	d.value, d.written = value, d.written+len(value)
+	d.value = value
+	d.written += len(value)
 	return nil
 }
 
@@ -69,12 +70,16 @@ func (d *disk) copy() *disk {
 
 func following(dir string) *Config {
 	config := createDefaultConfig().(*Config)
-	config.Files.Include, config.Files.StartAt, config.Files.PollInterval = []string{filepath.Join(dir, "*")}, "beginning", 10*time.Millisecond
+	config.Files.Include = []string{filepath.Join(dir, "*")}
+	config.Files.StartAt = "beginning"
+	config.Files.PollInterval = 10 * time.Millisecond
 	return config
 }
 
 func stored(config *Config) *Config {
-	config.Storage, config.Checkpoint.Interval, config.Checkpoint.MaxKiBPerSecond = &storageID, time.Millisecond, 1<<20
+	config.Storage = &storageID
+	config.Checkpoint.Interval = time.Millisecond
+	config.Checkpoint.MaxKiBPerSecond = 1 << 20
 	return config
 }
 

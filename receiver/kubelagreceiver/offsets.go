@@ -47,7 +47,8 @@ func (o *offsets) Batch(ctx context.Context, operations ...*storage.Operation) e
 			op.Value = o.values[op.Key]
 		case stopped:
 		case op.Type == storage.Set:
-			o.values[op.Key], polled = op.Value, polled || op.Key == knownFiles
+			o.values[op.Key] = op.Value
+			polled = polled || op.Key == knownFiles
 		default:
 			delete(o.values, op.Key)
 		}

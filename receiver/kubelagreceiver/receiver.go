@@ -70,7 +70,8 @@ func newReceiver(set receiver.Settings, config *Config, next consumer.Traces) (*
 	if err != nil {
 		return nil, err
 	}
-	r.telemetry, r.offsets = t, &offsets{values: map[string][]byte{}, saved: r.endPoll}
+	r.telemetry = t
+	r.offsets = &offsets{values: map[string][]byte{}, saved: r.endPoll}
 	r.sender = live.Sender{Next: next, Logger: set.Logger, Refused: t.ReceiverKubelagRefusedSpans}
 	r.meter = live.Meter{Logger: set.Logger, Instruments: live.Instruments{
 		Lines: t.ReceiverKubelagLines, Unreadable: t.ReceiverKubelagUnreadableEntries, Late: t.ReceiverKubelagLateEntries,
@@ -107,7 +108,9 @@ func (r *tracesReceiver) Start(ctx context.Context, host component.Host) error {
 		if err := store.load(ctx, &saved, r.stream); err != nil {
 			return errors.Join(fmt.Errorf("the checkpoint of %s in %s cannot be opened, and is left as it is: %w", r.set.ID, r.config.Storage, err), store.close(ctx))
 		}
-		r.checkpoints, r.offsets.values, r.unsent = store, saved.Files, saved.unsent
+		r.checkpoints = store
+		r.offsets.values = saved.Files
+		r.unsent = saved.unsent
 	}
 	if r.offsets.hasPolled() {
 		if err := r.readNewFilesWhole(); err != nil {
@@ -148,7 +151,8 @@ func (r *tracesReceiver) addLines(ctx context.Context, tokens [][]byte, attribut
 	if ctx.Err() != nil {
 		return nil // the offset stays back, and an error would only be logged
 	}
-	r.lines, r.midPoll = r.lines[:0], true
+	r.lines = r.lines[:0]
+	r.midPoll = true
 	for i, token := range tokens {
 		r.lines = append(r.lines, converter.Line{Text: token, Number: int(last) - len(tokens) + i + 1})
 	}

@@ -105,7 +105,9 @@ func series(from, to int) (text string) {
 }
 
 func TestSpansThatAnOutageHeldUpSurviveARestart(t *testing.T) {
-	dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
+	dir := t.TempDir()
+	host := &disk{}
+	sink := new(consumertest.TracesSink)
 	appendTo(t, filepath.Join(dir, "audit.log"), series(0, 50))
 	var attempts atomic.Int64
 	down, err := consumer.NewTraces(func(context.Context, ptrace.Traces) error {
@@ -126,7 +128,9 @@ func TestSpansThatAnOutageHeldUpSurviveARestart(t *testing.T) {
 }
 
 func TestACrashLosesNothingAndRepeatsIdenticalSpans(t *testing.T) {
-	dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
+	dir := t.TempDir()
+	host := &disk{}
+	sink := new(consumertest.TracesSink)
 	for round := range 8 {
 		r := start(t, stored(following(dir)), host, sink)
 		appendTo(t, filepath.Join(dir, "audit.log"), series(20*round, 20*round+20))
@@ -192,7 +196,9 @@ func startingAtEnd(dir string) *Config {
 func TestStartAtEndReadsAFileThatAppearedWhileStopped(t *testing.T) {
 	for _, before := range []string{"no file", "an empty file"} {
 		t.Run(before, func(t *testing.T) {
-			dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
+			dir := t.TempDir()
+			host := &disk{}
+			sink := new(consumertest.TracesSink)
 			path := filepath.Join(dir, "audit.log")
 			if before == "an empty file" {
 				appendTo(t, path, "")
@@ -214,7 +220,9 @@ func TestStartAtEndReadsAFileThatAppearedWhileStopped(t *testing.T) {
 }
 
 func TestStartAtEndStillSkipsOldLinesAfterARunThatNeverPolled(t *testing.T) {
-	dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
+	dir := t.TempDir()
+	host := &disk{}
+	sink := new(consumertest.TracesSink)
 	path := filepath.Join(dir, "audit.log")
 	appendTo(t, path, series(0, 50))
 	neverPolling := startingAtEnd(dir)

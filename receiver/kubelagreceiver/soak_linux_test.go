@@ -61,7 +61,9 @@ func BenchmarkSoak(b *testing.B) {
 
 	dir, host := b.TempDir(), &disk{}
 	config := createDefaultConfig().(*Config)
-	config.Files.Include, config.Files.StartAt, config.Storage = []string{filepath.Join(dir, "*")}, "beginning", &storageID
+	config.Files.Include = []string{filepath.Join(dir, "*")}
+	config.Files.StartAt = "beginning"
+	config.Storage = &storageID
 	r := start(b, config, host, consumertest.NewNop())
 	var memory []float64
 	written := 0

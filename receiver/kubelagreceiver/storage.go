@@ -67,7 +67,8 @@ func (s *checkpoints) saveIfDue(c *checkpoint, stream *converter.Stream) {
 	}
 	data, err := c.encode(stream)
 	paidOff := time.Duration(len(data)) * time.Second / time.Duration(s.config.MaxKiBPerSecond<<10)
-	s.due, s.progress = time.Now().Add(max(s.config.Interval, paidOff)), progress
+	s.due = time.Now().Add(max(s.config.Interval, paidOff))
+	s.progress = progress
 	s.busy.Store(true)
 	s.writing.Go(func() {
 		defer s.busy.Store(false)

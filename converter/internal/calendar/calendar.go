@@ -88,7 +88,8 @@ func (c *Calendar) Learn(r *record.Record, shown Shown) {
 		return
 	}
 	e := c.stream(clockOf(r))
-	e.Dated, c.Dated = e.Dated.With(r.End()), c.Dated.With(r.End())
+	e.Dated = e.Dated.With(r.End())
+	c.Dated = c.Dated.With(r.End())
 	switch {
 	case !shown.HasZone:
 	case shown.Overridden:
@@ -114,7 +115,9 @@ func (c *Calendar) Contradiction() (zone time.Duration, found bool) {
 	most := c.agreeing
 	for _, z := range slices.Sorted(maps.Keys(c.differing)) {
 		if c.differing[z] > most {
-			zone, most, found = z, c.differing[z], true
+			zone = z
+			most = c.differing[z]
+			found = true
 		}
 	}
 	return zone, found

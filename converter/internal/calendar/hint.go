@@ -100,5 +100,6 @@ func (o Overrides) offsetFor(r *record.Record, shown Shown) (offset time.Duratio
 }
 
 func moveEnd(r *record.Record, end record.Time, settled record.Doubt) {
-	r.Start, r.Doubt = end.Add(-r.Length), r.Doubt&^settled
+	r.Start = end.Add(-r.Length)
+	r.Doubt &^= settled
 }

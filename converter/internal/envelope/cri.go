@@ -82,7 +82,8 @@ func (u *Unwrapper) addPiece(w *wrapped, output []byte, last bool) {
 			u.flushPiecesBelow(-1)
 		}
 		t, _ := w.stamp.Time()
-		i, u.Pieces = len(u.Pieces), append(u.Pieces, Piece{Output: string(output), Labels: w.labels, Depth: w.depth, Number: w.number, Time: t})
+		i = len(u.Pieces)
+		u.Pieces = append(u.Pieces, Piece{Output: string(output), Labels: w.labels, Depth: w.depth, Number: w.number, Time: t})
 	}
 	switch p := &u.Pieces[i]; {
 	case p.TooLong:

@@ -90,7 +90,8 @@ func (u *Unwrapper) feedDocument(w *wrapped, text []byte) {
 // at returns w as it was on the record's first line.
 func (w *wrapped) at(d *document) *wrapped {
 	first := *w
-	first.number, first.labels = d.Number, d.Head.over(w.labels)
+	first.number = d.Number
+	first.labels = d.Head.over(w.labels)
 	if d.Time != 0 {
 		first.stamp = Stamp{time: d.Time, zoned: d.Zoned}
 	}
@@ -111,7 +112,8 @@ func (d *document) add(c byte) (ended bool) {
 	case c == '{' || c == '[':
 		if c == '{' && d.opensList() {
 			d.Head.read(membersOf(gjson.ParseBytes(d.Text)), "")
-			d.List, d.Text = d.Nesting, d.Text[:0]
+			d.List = d.Nesting
+			d.Text = d.Text[:0]
 		}
 		d.Nesting++
 		inRecord = d.Nesting > d.List

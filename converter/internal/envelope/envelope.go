@@ -128,7 +128,8 @@ type wrapped struct {
 // holding returns what w wraps.
 func (w *wrapped) holding(text []byte) *wrapped {
 	inner := *w
-	inner.text, inner.depth = text, w.depth+1
+	inner.text = text
+	inner.depth = w.depth + 1
 	return &inner
 }
 
@@ -137,11 +138,13 @@ func (u *Unwrapper) Add(text []byte, number int, stamp Stamp) {
 	text = trimLineEnd(text)
 	if shape := ShapeOf(text); shape != Other && u.Document == nil && u.Table == nil && u.Section == nil && !u.HTML &&
 		len(u.Pieces) == 0 && isWhole(shape, text) {
-		u.line, u.sawKlog = Line{Text: text, Number: number, Origin: u.base, Stamp: stamp, Shape: shape}, u.sawKlog || shape == Klog
+		u.line = Line{Text: text, Number: number, Origin: u.base, Stamp: stamp, Shape: shape}
+		u.sawKlog = u.sawKlog || shape == Klog
 		u.emit(&u.line)
 		return
 	}
-	text, u.line.Text = u.withoutMarkup(withoutEscapes(text)), nil
+	text = u.withoutMarkup(withoutEscapes(text))
+	u.line.Text = nil
 	u.unwrap(&wrapped{text: text, number: number, stamp: stamp, mayBeFolded: true})
 	if endsLikeBlockLine(text) && !bytes.HasSuffix(u.line.Text, text[max(0, len(text)-8):]) {
 		u.line = Line{Text: text, Number: number, Origin: u.base, Swallowed: true}

@@ -51,7 +51,8 @@ func Pairs(s string, fields record.Fields) record.Fields {
 		if quoted, rest, ok := CutQuoted(s); ok {
 			key, s = quoted, rest
 		} else if i := strings.IndexByte(s, '='); i > 0 {
-			key, s = s[:i], s[i:]
+			key = s[:i]
+			s = s[i:]
 		}
 		if !strings.HasPrefix(s, "=") {
 			return fields

@@ -86,7 +86,8 @@ func (u *Unwrapper) unwrapAnyPrefix(w *wrapped) bool {
 	// A wrapper that is known by its start may stand inside the prefix.
 	for i := 1; i < at; i++ {
 		if rest := w.text[i:]; !isWordByte(w.text[i-1]) && startsWrapper(rest, at-i) {
-			prefix, inner.text = w.text[:i], rest
+			prefix = w.text[:i]
+			inner.text = rest
 			break
 		}
 	}
@@ -144,10 +145,12 @@ func (u *Unwrapper) readPrefix(w *wrapped, prefix []byte) {
 	if m := composeTag.FindSubmatch(prefix); m != nil {
 		w.labels.Instance = string(m[1])
 	} else if m := rfc5424.FindSubmatch(prefix); m != nil {
-		w.labels.Node, w.labels.Program = string(m[1]), string(m[2])
+		w.labels.Node = string(m[1])
+		w.labels.Program = string(m[2])
 	} else if path := bytes.TrimSuffix(grepPath.Find(prefix), []byte(":")); len(path) > 0 {
 		if string(path) != u.lastPath {
-			u.lastPath, u.lastPathLabels = string(path), labelsOfPath(string(path))
+			u.lastPath = string(path)
+			u.lastPathLabels = labelsOfPath(string(path))
 		}
 		w.labels = u.lastPathLabels.over(w.labels)
 	} else {

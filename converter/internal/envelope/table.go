@@ -122,7 +122,8 @@ func (u *Unwrapper) unquoteCell(w *wrapped) bool {
 		if !strings.HasPrefix(after, `"`) {
 			break
 		}
-		value, rest = append(value, '"'), after[1:]
+		value = append(value, '"')
+		rest = after[1:]
 	}
 	u.peelLines(w, value)
 	return true

@@ -79,7 +79,9 @@ func adoptions(parts, owners []*Request) (edges []*edge) {
 const named = 100
 
 func adoptionOdds(part, q *Request) (odds float64, lane string) {
-	r, outer, f := part.Timing(), q.Timing(), q.Facts()
+	r := part.Timing()
+	outer := q.Timing()
+	f := q.Facts()
 	switch {
 	case r.Note != nil:
 		return noteOdds(r, q), r.Note.Kind + r.Note.Webhook
@@ -134,7 +136,9 @@ func fit(inner, outer *record.Record, startsWith, endsWith float64) float64 {
 
 // noteOdds fits a line that was written when a request timed out or a webhook call ended.
 func noteOdds(r *record.Record, q *Request) float64 {
-	note, outer, f := r.Note, q.Timing(), q.Facts()
+	note := r.Note
+	outer := q.Timing()
+	f := q.Facts()
 	if r.Start < outer.Start.Add(-lineLag) || r.Start > outer.End().Add(lineLag) {
 		return 0
 	}

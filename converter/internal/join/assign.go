@@ -44,9 +44,12 @@ func assign(edges []*edge, none []float64) {
 	for _, e := range edges {
 		g, known := groupOf[e.owner]
 		if !known {
-			g, groupOf[e.owner], groups = len(groups), len(groups), append(groups, nil)
+			g = len(groups)
+			groupOf[e.owner] = g
+			groups = append(groups, nil)
 		}
-		groups[g], e.vacancy = append(groups[g], e), 1
+		groups[g] = append(groups[g], e)
+		e.vacancy = 1
 	}
 	groups = slices.DeleteFunc(groups, func(g []*edge) bool { return len(g) == 1 })
 	for _, g := range groups {
@@ -68,7 +71,8 @@ func assign(edges []*edge, none []float64) {
 			}
 			for i, e := range g {
 				vacancy := 1 / (1 + rivalClaims(g, i))
-				change, e.vacancy = max(change, max(vacancy/e.vacancy, e.vacancy/vacancy)-1), vacancy
+				change = max(change, max(vacancy/e.vacancy, e.vacancy/vacancy)-1)
+				e.vacancy = vacancy
 			}
 		}
 	}

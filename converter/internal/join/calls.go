@@ -57,7 +57,8 @@ func (j *Joiner) mergeLines(upTo second) {
 	}
 	var of [record.SQLLine + 1][]*Call
 	for _, c := range j.Lines {
-		c.merged, c.isMerge = [record.SQLLine]*Call{}, false
+		c.merged = [record.SQLLine]*Call{}
+		c.isMerge = false
 		of[c.Call.From] = append(of[c.Call.From], c)
 	}
 	pairLines(of[record.StatsLine], of[record.TraceLine], startOf, statsCost)
@@ -89,7 +90,8 @@ func (j *Joiner) completeCall(c *Call) {
 	c.Due = c.Admitted + settle
 	for _, line := range c.merged {
 		if line != nil {
-			line.Due, c.Size = c.Due, c.Size+line.Size/2
+			line.Due = c.Due
+			c.Size += line.Size / 2
 			absorb(c.Call, line.Call)
 		}
 	}
@@ -111,10 +113,15 @@ func absorb(c, line *record.Call) {
 	if line.Key != "" && (c.Key == "" || c.Operation == record.Transaction) {
 		c.Key, c.RangeEnd = line.Key, line.RangeEnd
 	}
-	c.Intent, c.Hit, c.Census = cmp.Or(c.Intent, line.Intent), cmp.Or(c.Hit, line.Hit), c.Census || line.Census
-	c.Rows, c.Bytes = cmp.Or(c.Rows, line.Rows), cmp.Or(c.Bytes, line.Bytes)
-	c.Method, c.Remote = cmp.Or(c.Method, line.Method), cmp.Or(c.Remote, line.Remote)
-	c.Query, c.Error = cmp.Or(c.Query, line.Query), cmp.Or(line.Error, c.Error)
+	c.Intent = cmp.Or(c.Intent, line.Intent)
+	c.Hit = cmp.Or(c.Hit, line.Hit)
+	c.Census = c.Census || line.Census
+	c.Rows = cmp.Or(c.Rows, line.Rows)
+	c.Bytes = cmp.Or(c.Bytes, line.Bytes)
+	c.Method = cmp.Or(c.Method, line.Method)
+	c.Remote = cmp.Or(c.Remote, line.Remote)
+	c.Query = cmp.Or(c.Query, line.Query)
+	c.Error = cmp.Or(line.Error, c.Error)
 }
 
 func startOf(c *Call) record.Time { return c.Start }
@@ -227,7 +234,8 @@ func (j *Joiner) finishCalls() {
 		} else if c.canJoin() && !c.Fitted {
 			j.Counts.Unmatched++
 		}
-		c.Offset, c.WaitedFor = j.offsetOf(c.Record), j.Stalls.during(c)
+		c.Offset = j.offsetOf(c.Record)
+		c.WaitedFor = j.Stalls.during(c)
 		j.finish(Tree{Call: c}, c.Record)
 	}
 }

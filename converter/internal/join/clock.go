@@ -65,7 +65,8 @@ func (j *Joiner) clockOf(requests, calls string) *clock {
 			stalest := slices.MinFunc(j.Clocks, func(a, b *clock) int { return cmp.Compare(a.Used, b.Used) })
 			j.Clocks = slices.DeleteFunc(j.Clocks, func(k *clock) bool { return k == stalest })
 		}
-		i, j.Clocks = len(j.Clocks), append(j.Clocks, &clock{Requests: requests, Calls: calls})
+		i = len(j.Clocks)
+		j.Clocks = append(j.Clocks, &clock{Requests: requests, Calls: calls})
 	}
 	j.Clocks[i].Used = j.Now
 	return j.Clocks[i]

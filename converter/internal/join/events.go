@@ -27,7 +27,8 @@ func (j *Joiner) addIdentity(r *record.Record) {
 	j.learn(r, *r.Identity)
 	j.Minor = cmp.Or(kube.Minor(r.Identity.Version), j.Minor)
 	if r.Identity.Starts {
-		r.Identity, r.Event = nil, &record.Event{Kind: attr.ProcessStart, Fields: record.Fields{{Key: attr.ServiceVersion, Value: r.Identity.Version}}}
+		r.Event = &record.Event{Kind: attr.ProcessStart, Fields: record.Fields{{Key: attr.ServiceVersion, Value: r.Identity.Version}}}
+		r.Identity = nil
 		j.addEvent(r)
 	}
 }
@@ -62,11 +63,14 @@ func (j *Joiner) addEvent(r *record.Record) {
 		}
 		if e.Event.Opens && !r.Event.Opens {
 			// An election runs from the loss of one leader to the word of the next.
-			r.Start, r.Length = min(e.Start, r.Start), max(r.End().Sub(e.Start), 0)
+			end := r.End()
+			r.Start = min(e.Start, r.Start)
+			r.Length = max(end.Sub(e.Start), 0)
 			if former := e.Event.Fields.Get(attr.FormerLeader); former != "" && r.Event.Fields.Get(attr.FormerLeader) == "" {
 				r.Event.Fields = append(r.Event.Fields, record.Field{Key: attr.FormerLeader, Value: former})
 			}
-			e.Record, e.Due = r, j.Now+settle
+			e.Record = r
+			e.Due = j.Now + settle
 			j.addStall(r)
 			return
 		}

@@ -41,7 +41,8 @@ func (q *Request) Facts() *Facts {
 	for _, r := range q.Blocks() {
 		f.fillFromBlock(r.Block, r == q.Handler)
 	}
-	f.Name, f.Verb = cmp.Or(f.Target.Name, f.Request.Name), f.Target.Verb(f.Request.Verb)
+	f.Name = cmp.Or(f.Target.Name, f.Request.Name)
+	f.Verb = f.Target.Verb(f.Request.Verb)
 	if f.Verb == "watch" {
 		f.Target = f.Watching()
 	}
@@ -79,7 +80,9 @@ func (f *Facts) fill(from *record.Request) {
 func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 	from := record.Request{AuditID: b.AuditID}
 	if isHandler {
-		from.Verb, from.UserAgent, from.Client = b.Name, b.Fields.Get("user-agent"), b.Fields.Get("client")
+		from.Verb = b.Name
+		from.UserAgent = b.Fields.Get("user-agent")
+		from.Client = b.Fields.Get("client")
 	}
 	f.fill(&from)
 	if f.Path == "" && kube.RoleOf(b.Name) != kube.Foreign {

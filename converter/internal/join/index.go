@@ -37,7 +37,8 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 		x := byStream[stream]
 		if x == nil {
 			x = &waitIndex{stream: stream, byKey: map[keyed][]*wait{}}
-			byStream[stream], indexes = x, append(indexes, x)
+			byStream[stream] = x
+			indexes = append(indexes, x)
 		}
 		k := keyed{w.key, w.reach}
 		x.byKey[k] = append(x.byKey[k], w)
@@ -75,7 +76,8 @@ func (x *waitIndex) candidates(c *record.Call) iter.Seq2[[]*wait, string] {
 			return
 		case strings.HasSuffix(c.RangeEnd, "0"):
 			// Later pages start in the middle, but all end alike.
-			key, how = strings.TrimSuffix(c.RangeEnd, "0"), collection
+			key = strings.TrimSuffix(c.RangeEnd, "0")
+			how = collection
 		}
 		parent := max(strings.LastIndexByte(key, '/'), 0)
 		for i := range min(len(key), maxPrefix) {

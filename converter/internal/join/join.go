@@ -167,7 +167,8 @@ func (j *Joiner) Add(r *record.Record) {
 }
 
 func (j *Joiner) isDuplicate(r *record.Record) bool {
-	id, file := r.Fingerprint(), uint32(0)
+	id := r.Fingerprint()
+	var file uint32
 	// Where times have whole seconds, a program may well write one line twice at one time.
 	mayRepeat := r.Controller != nil || r.Remark != nil
 	if mayRepeat {

@@ -33,7 +33,8 @@ func (j *Joiner) Shrink(target int) {
 	}
 	evict := func(due *second, size int) {
 		if excess > 0 && *due > j.Now {
-			*due, excess = j.Now, excess-size
+			*due = j.Now
+			excess -= size
 			j.Counts.Evicted++
 		}
 	}
@@ -58,7 +59,9 @@ func (j *Joiner) Shrink(target int) {
 	}
 	// What only serves to link and to recognise repeats may not crowd out the rest.
 	if j.held-j.waiting() > target/2 {
-		j.Seen[0], j.Seen[1], j.Stalls, j.Reconciles.Last = nil, nil, stalls{}, nil
+		clear(j.Seen[:])
+		j.Stalls = stalls{}
+		j.Reconciles.Last = nil
 	}
 	j.step()
 }

@@ -46,7 +46,8 @@ func (j *Joiner) matchCalls() {
 	for _, q := range j.Requests {
 		if q.Due <= j.Now && len(j.Calls) > 0 {
 			for _, w := range waitsOf(q) {
-				from, to = min(from, w.from), max(to, w.to)
+				from = min(from, w.from)
+				to = max(to, w.to)
 			}
 		}
 	}
@@ -78,7 +79,8 @@ func (j *Joiner) matchCalls() {
 
 // matchPass joins the calls that it is sure of, and returns those that another pass may join.
 func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (again []*Call) {
-	matches, none := make([]match, 0, 2*len(calls)), make([]float64, len(calls))
+	matches := make([]match, 0, 2*len(calls))
+	none := make([]float64, len(calls))
 	for i, c := range calls {
 		first := len(matches)
 		for _, x := range indexes {
@@ -86,7 +88,8 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 		}
 		c.Fitted = c.Fitted || len(matches) > first
 		kept, rest := keepBest(matches[first:])
-		matches, none[i] = matches[:first+kept], 1+rest
+		matches = matches[:first+kept]
+		none[i] = 1 + rest
 		for _, gone := range c.Candidates {
 			none[i] += gone.Odds
 		}
@@ -97,7 +100,8 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 	}
 	assign(edges, none)
 	matches = slices.DeleteFunc(matches, func(m match) bool { return m.owner.Due > j.Now })
-	split, retried := map[*Request]bool{}, make([]bool, len(calls))
+	split := map[*Request]bool{}
+	retried := make([]bool, len(calls))
 	for _, m := range matches {
 		if m.probability < sure {
 			continue
@@ -109,7 +113,8 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 	}
 	for _, m := range matches {
 		if c := calls[m.child]; split[m.owner] && c.Evidence == "" && !retried[m.child] {
-			again, retried[m.child] = append(again, c), true
+			again = append(again, c)
+			retried[m.child] = true
 		}
 	}
 	for _, m := range matches {
@@ -140,9 +145,13 @@ func keepBest(matches []match) (kept int, rest float64) {
 // place puts a call into a request, and reports whether that left new waits.
 func (j *Joiner) place(c *Call, m *match) (split bool) {
 	q := m.owner
-	c.Offset, c.Confidence, c.Candidates, c.WaitedFor = m.offset, rounded(m.probability), nil, j.Stalls.during(c)
+	c.Offset = m.offset
+	c.Confidence = rounded(m.probability)
+	c.Candidates = nil
+	c.WaitedFor = j.Stalls.during(c)
 	c.Evidence = evidence(c, m)
-	q.Calls, q.Size = append(q.Calls, c), q.Size+c.Size
+	q.Calls = append(q.Calls, c)
+	q.Size += c.Size
 	j.Counts.Joined++
 	if c.Call.ApplyOnly {
 		return false
@@ -152,7 +161,8 @@ func (j *Joiner) place(c *Call, m *match) (split bool) {
 		if !overlap(w.from, w.to, m.from, m.to) {
 			rest = append(rest, w)
 		} else if parts := w.after(m.from, m.to); len(rest) < maxParts {
-			rest, split = append(rest, parts...), split || len(parts) > 0
+			rest = append(rest, parts...)
+			split = split || len(parts) > 0
 		}
 	}
 	q.waits = append([]wait{}, rest...)
@@ -180,12 +190,14 @@ func evidence(c *Call, m *match) string {
 
 // appendMatches adds one match for each request that the call fits, among those that started last before it.
 func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock) []match {
-	e, first := k.at(c.Start), len(matches)
+	e := k.at(c.Start)
+	first := len(matches)
 	from, to := c.Start.Add(-e.Offset), c.End().Add(-e.Offset)
-	trust, lane := 1.0, ""
+	trust := 1.0
 	if !e.Related {
 		trust = k.trust(c.Call.Key != "")
 	}
+	lane := ""
 	if c.Call.ApplyOnly {
 		lane = c.Origin.Stream // every member applies every write
 	}
@@ -240,7 +252,9 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 	if corrected {
 		slack += tick / 2 // the offset is an estimate
 	}
-	late, early, length := from.Sub(w.from), w.to.Sub(to), to.Sub(from)
+	late := from.Sub(w.from)
+	early := w.to.Sub(to)
+	length := to.Sub(from)
 	starts, ends, plausible := w.expect(c)
 	evenly := anywhere(late + early)
 	start := starts*delay(late, typicalStart+w.lead) + (1-starts)*evenly
@@ -269,7 +283,9 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 // expect says what the request's verb and outcome lead one to expect of a call:
 // the chances that it starts and ends with the wait, and that it is there at all.
 func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
-	starts, ends, plausible = w.starts, w.ends, 1
+	starts = w.starts
+	ends = w.ends
+	plausible = 1
 	if w.hit != record.Unsaid && c.Hit != record.Unsaid && w.hit != c.Hit {
 		plausible = contradiction
 	}
@@ -280,7 +296,8 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 		return starts, ends, plausible
 	}
 	f := w.request.Facts()
-	refused, granted := f.Status >= 400 && f.Status < 500, f.Status >= 200 && f.Status < 300
+	refused := f.Status >= 400 && f.Status < 500
+	granted := f.Status >= 200 && f.Status < 300
 	switch {
 	case c.Operation == record.Range && f.Verb == "create" && f.Subresource == "":
 		// A create reads only after it has found its name taken.

@@ -143,8 +143,12 @@ func (s *reconciles) find(line *record.Record) *Reconcile {
 
 func (r *Reconcile) add(line *record.Record) {
 	a, l := &r.About, line.Controller
-	a.ID, a.Kind, a.Manager = cmp.Or(a.ID, l.ID), cmp.Or(a.Kind, l.Kind), cmp.Or(a.Manager, l.Manager)
-	a.Namespace, a.Name, a.Coarse = cmp.Or(a.Namespace, l.Namespace), cmp.Or(a.Name, l.Name), a.Coarse || l.Coarse
+	a.ID = cmp.Or(a.ID, l.ID)
+	a.Kind = cmp.Or(a.Kind, l.Kind)
+	a.Manager = cmp.Or(a.Manager, l.Manager)
+	a.Namespace = cmp.Or(a.Namespace, l.Namespace)
+	a.Name = cmp.Or(a.Name, l.Name)
+	a.Coarse = a.Coarse || l.Coarse
 	if l.Outcome != "" {
 		a.Outcome, a.Error = l.Outcome, l.Error
 	}
@@ -153,12 +157,15 @@ func (r *Reconcile) add(line *record.Record) {
 		r.Dropped++
 		return
 	}
-	r.Lines, r.Size = append(r.Lines, line), r.Size+line.Size
+	r.Lines = append(r.Lines, line)
+	r.Size += line.Size
 }
 
 // closeReconcile numbers the attempt. Followed means that another has begun.
 func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
-	s, a, first := &j.Reconciles, &r.About, r.Lines[0]
+	s := &j.Reconciles
+	a := &r.About
+	first := r.Lines[0]
 	if a.Outcome == "" {
 		// Where success is logged, only a requeue ends in silence.
 		a.Outcome = attr.Unknown
@@ -170,7 +177,8 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 	last, known := s.Last[object]
 	r.Attempt = last.Number + 1
 	if known {
-		r.Previous, r.Wait = last.ID, max(first.Start.Sub(last.End), 0)
+		r.Previous = last.ID
+		r.Wait = max(first.Start.Sub(last.End), 0)
 		r.PreviousUnsent = last.Unsent
 		if last.First == first.ID() {
 			r.Serial = last.Serial + 1

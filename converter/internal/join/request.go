@@ -130,7 +130,8 @@ func (j *Joiner) addRequestPart(r *record.Record) {
 		j.schedule(q)
 		return
 	}
-	part.Size, j.held = part.Size+requestSize, j.held+requestSize
+	part.Size += requestSize
+	j.held += requestSize
 	j.schedule(part)
 	j.index(part)
 	j.Requests = append(j.Requests, part)
@@ -240,8 +241,10 @@ func (q *Request) absorb(part *Request) {
 	if part.Audit != nil && (q.Audit == nil || q.Audit.Request.Unfinished && part.Audit.Length >= q.Audit.Length) {
 		q.Audit = part.Audit
 	}
-	q.HTTP, q.Handler = cmp.Or(q.HTTP, part.HTTP), cmp.Or(q.Handler, part.Handler)
-	q.Inner, q.Notes = append(q.Inner, part.Inner...), append(q.Notes, part.Notes...)
+	q.HTTP = cmp.Or(q.HTTP, part.HTTP)
+	q.Handler = cmp.Or(q.Handler, part.Handler)
+	q.Inner = append(q.Inner, part.Inner...)
+	q.Notes = append(q.Notes, part.Notes...)
 	q.Size += part.Size
 	if rank(part.Timing()) >= handlerRank && part.Admitted > q.Admitted {
 		q.Admitted, q.Settled = part.Admitted, false
@@ -258,7 +261,8 @@ func (j *Joiner) finishRequests() {
 		q.waits = nil
 		r := q.Timing()
 		if outer := j.forwarder(q); outer != nil {
-			outer.Forwarded, outer.Size = append(outer.Forwarded, q), outer.Size+q.Size
+			outer.Forwarded = append(outer.Forwarded, q)
+			outer.Size += q.Size
 		} else if r.Note != nil && r.Note.Kind != record.Timeout && r.Note.Kind != record.WebhookFailed {
 			j.tally.Skip(tally.Unattached, r.Note.Kind+" line whose request is in no log", r.Origin.File, r.Line)
 		} else {

@@ -54,7 +54,8 @@ func waitsOf(q *Request) []wait {
 		return q.waits
 	}
 	w := waitList{request: q, facts: q.Facts(), waits: []wait{}}
-	w.key, w.group = w.facts.storageKey(), w.facts.Group
+	w.key = w.facts.storageKey()
+	w.group = w.facts.Group
 	for _, b := range q.Blocks() {
 		w.addItem(b, &b.Block.Item, "", "")
 	}
@@ -138,7 +139,9 @@ func (w *waitList) addSharp(b *record.Record, it *record.Item, parent, key strin
 	}
 	if strings.HasPrefix(it.Name, "List") && it.Name != "List(recursive=false) etcd3" {
 		// Decoding follows the read, and there may be more pages.
-		s.reach, s.starts, s.ends = collection, 0.8, 0.5
+		s.reach = collection
+		s.starts = 0.8
+		s.ends = 0.5
 	}
 	if s.writes {
 		w.describeWrite(&s, b, it, parent)
@@ -227,7 +230,8 @@ func (w *waitList) addVague(from, to record.Time, slack time.Duration, chance fl
 			v.intent = record.Create
 		}
 		if f.Name == "" {
-			v.reach, v.chance = members, v.chance/3 // a collection says less than a key
+			v.reach = members
+			v.chance /= 3 // a collection says less than a key
 		}
 	case "list", "watch", "deletecollection":
 		if f.Verb == "deletecollection" {
@@ -251,9 +255,15 @@ func (w wait) over(key string, r reach) wait {
 // after is what is left of a vague wait once a call is known to be in it: the
 // next call starts as that one ends.
 func (w wait) after(from, to record.Time) (rest []wait) {
-	later, earlier := w, w
-	later.from, later.slack, later.chance, later.resumes, later.lead = to, 0, 1, true, typicalEnd
-	earlier.to, earlier.chance = from, 1
+	later := w
+	later.from = to
+	later.slack = 0
+	later.chance = 1
+	later.resumes = true
+	later.lead = typicalEnd
+	earlier := w
+	earlier.to = from
+	earlier.chance = 1
 	for _, part := range []wait{later, earlier} {
 		if part.to.Sub(part.from) >= shortestCall-2*tick {
 			rest = append(rest, part)

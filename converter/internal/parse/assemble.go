@@ -132,7 +132,8 @@ func (s *Scanner) addTraceLine(l *envelope.Line, frame []byte, id, line string) 
 	if s.lastTraceLine == [2]string{id, line} && hasTail(line) && !strings.Contains(line, " 0ms (") {
 		return
 	}
-	s.lastTraceLine, s.lastTraceOrigin = [2]string{id, line}, l.Origin
+	s.lastTraceLine = [2]string{id, line}
+	s.lastTraceOrigin = l.Origin
 	line = repair(line)
 	header := strings.HasPrefix(strings.TrimLeft(line, " "), `"`)
 	q := s.open[id]
@@ -147,11 +148,13 @@ func (s *Scanner) addTraceLine(l *envelope.Line, frame []byte, id, line string) 
 		if s.lastKlog.origin != nil && s.needsNeighbour(&q.Entry) {
 			q.besideKlog(s.lastKlog.start)
 		}
-		s.open[id], s.Queue = q, append(s.Queue, q)
+		s.open[id] = q
+		s.Queue = append(s.Queue, q)
 	} else if header {
 		block := q.Block
 		q.Entry = s.entry(l, blockFormat, frame)
-		q.Block, block.Early = block, len(block.Body)
+		q.Block = block
+		block.Early = len(block.Body)
 	}
 	b := q.Block
 	b.Bytes += len(line)
@@ -172,7 +175,8 @@ func (s *Scanner) addTraceLine(l *envelope.Line, frame []byte, id, line string) 
 func (s *Scanner) noteLastLine(q *queued, line string) {
 	b := q.Block
 	end := isEnd(line)
-	b.Ended, s.Continues = b.Ended || end, ""
+	b.Ended = b.Ended || end
+	s.Continues = ""
 	if end && !strings.HasSuffix(line, "END") && hasFixedTail(line) {
 		s.Stray = stray{Position: s.Position, Text: line}
 	}
@@ -190,7 +194,8 @@ func (s *Scanner) needsNeighbour(e *Entry) bool {
 
 // besideKlog lends a block with no time of its own that of a neighbouring line.
 func (e *Entry) besideKlog(start []byte) {
-	e.Shape, e.Text = envelope.Klog, string(start[:min(len(start), len("I0102 15:04:05.000000"))])+" 0 "+borrowed+"]"
+	e.Shape = envelope.Klog
+	e.Text = string(start[:min(len(start), len("I0102 15:04:05.000000"))]) + " 0 " + borrowed + "]"
 }
 
 // borrowed stands for the caller in a klog header that is a neighbour's.
@@ -226,7 +231,8 @@ func (s *Scanner) addBetweenBlockLines(l *envelope.Line) {
 	}
 	// Only an error's text has newlines of its own.
 	s.Folded = s.Folded || !strings.Contains(*last, "err:") && !strings.Contains(*last, "error:")
-	*last, q.Block.Bytes = rejoin(*last, string(l.Text), s.Folded), q.Block.Bytes+len(l.Text)
+	*last = rejoin(*last, string(l.Text), s.Folded)
+	q.Block.Bytes += len(l.Text)
 	s.noteLastLine(q, *last)
 }
 

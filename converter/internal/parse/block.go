@@ -85,8 +85,10 @@ func readOldStart(r *record.Record, text string, hint *calendar.Hint) bool {
 		return false
 	}
 	_, offset := t.Zone()
-	r.Start, r.Block.Precise = record.TimeOf(t), true
-	hint.Zone, hint.HasZone = time.Duration(offset)*time.Second, true
+	r.Start = record.TimeOf(t)
+	r.Block.Precise = true
+	hint.Zone = time.Duration(offset) * time.Second
+	hint.HasZone = true
 	return true
 }
 
@@ -97,13 +99,15 @@ func readStart(r *record.Record, text string, frame *logLine, ended bool) bool {
 	if err != nil || !envelope.Plausible(t) {
 		return false
 	}
-	r.Start, r.Doubt = record.TimeOf(t), record.NoZone
+	r.Start = record.TimeOf(t)
+	r.Doubt = record.NoZone
 	if frame.Time != 0 && ended && frame.Caller != borrowed && frame.Shape != envelope.Trace {
 		// Zones and years differ by whole quarters of an hour.
 		gap := frame.Time.Add(-r.Length).Sub(r.Start)
 		gap -= gap.Round(15 * time.Minute)
 		if gap >= 0 && gap < time.Millisecond {
-			r.Start, r.Block.Precise = r.Start.Add(gap), true
+			r.Start = r.Start.Add(gap)
+			r.Block.Precise = true
 		}
 	}
 	return true
@@ -130,9 +134,11 @@ func placeByEnd(r *record.Record, body []string, frame *logLine, hint *calendar.
 			at := nearestClock(end, tail.clock)
 			from, to := at.Add(-tail.length), at
 			if strings.HasPrefix(strings.TrimLeft(line, " "), "[") {
-				from, to = at, at.Add(tail.length)
+				from = at
+				to = at.Add(tail.length)
 			}
-			first, last = min(cmp.Or(first, from), from), max(last, to)
+			first = min(cmp.Or(first, from), from)
+			last = max(last, to)
 		}
 	}
 	if last != 0 {

@@ -84,7 +84,8 @@ func splitOnKeys(text string, keys []knownKey) record.Fields {
 			continue
 		}
 		add(open, text[:i])
-		open, text = k, text[i+len(k.marker):]
+		open = k
+		text = text[i+len(k.marker):]
 	}
 	add(open, text)
 	return fields

@@ -76,10 +76,12 @@ func (ir *itemReader) read(line string) {
 		// A step's clock is its end, and steps that were not printed leave gaps.
 		it := record.Item{Step: true, Offset: ir.stepEnd(parent, tail) - tail.length, Length: tail.length}
 		name, fields := cutName(strings.TrimLeft(rest, "-"))
-		it.Name, it.Fields = cmp.Or(name, unnamed), splitFields("", fields)
+		it.Name = cmp.Or(name, unnamed)
+		it.Fields = splitFields("", fields)
 		if tail.length < 0 {
 			// -v=4 prints steps that were taken while a nested trace was running.
-			it.Offset, it.Length = it.Offset+tail.length, 0
+			it.Offset += tail.length
+			it.Length = 0
 		}
 		ir.add(parent, ir.acrossJump(parent, it))
 	}
@@ -151,7 +153,8 @@ func settleEnds(parent *record.Item) {
 		case len(next) > 0 && next[0].Step && next[0].Offset > it.Offset+truncation && next[0].Offset >= atLeast-truncation &&
 			(last >= 0 || next[0].Offset >= it.Offset+kube.SlowRequest-truncation):
 			// The parent's next step counts from the end of this trace.
-			end, estimated = min(max(next[0].Offset, atLeast), atMost), ""
+			end = min(max(next[0].Offset, atLeast), atMost)
+			estimated = ""
 		case last >= 0 && it.Items[last].Step && (atLeast >= atMost-truncation || !ranOn(it, atLeast)):
 			end, estimated = atLeast, attr.EndAtLeast
 			if atLeast >= atMost-truncation {

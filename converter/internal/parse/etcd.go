@@ -179,7 +179,8 @@ func parseEtcdApply(l *logLine) (*record.Record, error) {
 	switch l.Fields.Get("prefix") {
 	case "read-only range ":
 		if rows, ok := numberAfter(l.Fields.Get("response"), "range_response_count:"); ok {
-			c.Rows, c.Hit = rows, answer(rows > 0)
+			c.Rows = rows
+			c.Hit = answer(rows > 0)
 		}
 	case "":
 		c.Operation, request = cutRaftHeader(request)

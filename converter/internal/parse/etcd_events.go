@@ -65,7 +65,10 @@ func parseEtcdElection(l *logLine) (*record.Record, error) {
 	if m == nil {
 		return nil, nil
 	}
-	member, former, leader, term := m[1], m[3], m[4], m[5]
+	member := m[1]
+	former := m[3]
+	leader := m[4]
+	term := m[5]
 	lost := m[2] == "lost"
 	if lost {
 		former, leader = leader, ""

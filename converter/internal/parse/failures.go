@@ -32,7 +32,9 @@ func parseTimeout(l *logLine) (*record.Record, error) {
 		if _, pairs, ok := strings.Cut(l.Message, "handling: "); ok {
 			l.Fields = envelope.Pairs(pairs, l.Fields)
 		}
-		note.Method, note.URI, note.AuditID = l.Fields.Get("method"), l.Fields.Get("URI", "path"), l.Fields.Get("auditID", "audit-ID")
+		note.Method = l.Fields.Get("method")
+		note.URI = l.Fields.Get("URI", "path")
+		note.AuditID = l.Fields.Get("auditID", "audit-ID")
 	}
 	if note.URI == "" {
 		return nil, nil

@@ -91,7 +91,8 @@ func (s *Scanner) noteJournalZone(l *envelope.Line) {
 
 func (s *Scanner) neighbourZone() calendar.Hint {
 	if s.zoneFrom != s.lastZoned.position {
-		s.zone, s.zoneFrom = zoneOf(s.lastZoned.start), s.lastZoned.position
+		s.zone = zoneOf(s.lastZoned.start)
+		s.zoneFrom = s.lastZoned.position
 	}
 	return s.zone
 }

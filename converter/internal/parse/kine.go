@@ -20,9 +20,13 @@ var (
 )
 
 func parseSlowSQL(l *logLine) (*record.Record, error) {
-	started, total, sql := l.Fields.Get("started"), l.Fields.Get("duration"), strings.TrimPrefix(l.Message, "Slow SQL: ")
+	started := l.Fields.Get("started")
+	total := l.Fields.Get("duration")
+	sql := strings.TrimPrefix(l.Message, "Slow SQL: ")
 	if m := oldSlowSQL.FindStringSubmatch(l.Message); m != nil {
-		started, total, sql = m[1], m[2], m[3]
+		started = m[1]
+		total = m[2]
+		sql = m[3]
 	}
 	length, err := parseDuration(total)
 	if err != nil {
@@ -61,9 +65,12 @@ func findSQLKey(c *record.Call, arguments string) {
 	if m := keyInArguments.FindStringSubmatch(arguments); m != nil {
 		c.Key = m[1]
 	} else if m := keyInSQL.FindStringSubmatch(c.Query); m != nil {
-		c.Key, c.RangeEnd, c.KeyInQuery = m[1], m[2], true
+		c.Key = m[1]
+		c.RangeEnd = m[2]
+		c.KeyInQuery = true
 	}
 	if collection, ok := strings.CutSuffix(c.Key, "/%"); ok {
-		c.Key, c.RangeEnd = collection+"/", collection+"0"
+		c.Key = collection + "/"
+		c.RangeEnd = collection + "0"
 	}
 }

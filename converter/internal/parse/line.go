@@ -146,7 +146,8 @@ func (l *logLine) set(key, value string) {
 
 func (l *logLine) setTime(text string) {
 	t, zoned, ok := envelope.ParseTime(text)
-	l.Time, l.Coarse = t, !strings.Contains(text, ".") && len(text) != 13 && (len(text) != 19 || text[4] == '-')
+	l.Time = t
+	l.Coarse = !strings.Contains(text, ".") && len(text) != 13 && (len(text) != 19 || text[4] == '-')
 	if ok && !zoned {
 		l.Doubt = record.NoZone
 	}
@@ -197,7 +198,8 @@ func (l *logLine) decodeConsole(text string) {
 		return
 	}
 	l.setTime(columns[0])
-	l.Level, l.Message = strings.ToLower(columns[1]), columns[len(columns)-1]
+	l.Level = strings.ToLower(columns[1])
+	l.Message = columns[len(columns)-1]
 	for _, column := range columns[2 : len(columns)-1] {
 		if strings.Contains(column, ".go:") {
 			l.Caller = column
@@ -274,7 +276,8 @@ func (l *logLine) decodeKlogMessage(text string) {
 	l.Message = text
 	var pairs string
 	if i := strings.Index(text, `"msg"="`); i >= 0 && (i == 0 || text[i-1] == ' ') && !strings.Contains(text[:i], `="`) {
-		l.Message, pairs = "", text[i:]
+		l.Message = ""
+		pairs = text[i:]
 		if name, _, _ := strings.Cut(text[:i], " "); !strings.HasPrefix(name, `"`) {
 			l.Logger = name
 		}

@@ -56,7 +56,8 @@ var leaseLost = &format{
 	parse: func(l *logLine) (*record.Record, error) {
 		lease, cause, ok := strings.Cut(strings.TrimPrefix(l.Message, "failed to renew lease "), ": ")
 		if !ok {
-			lease, cause = l.Fields.Get("lock"), l.Fields.Get("err", "error")
+			lease = l.Fields.Get("lock")
+			cause = l.Fields.Get("err", "error")
 		}
 		if strings.HasSuffix(cause, "context canceled") {
 			return nil, nil // the holder was shutting down, and gave the lease up

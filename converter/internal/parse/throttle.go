@@ -31,9 +31,13 @@ var (
 func parseThrottling(l *logLine) (*record.Record, error) {
 	var delay, method, url string
 	if m := throttled.FindStringSubmatch(l.Message); m != nil {
-		delay, method, url = m[1], m[2], m[3]
+		delay = m[1]
+		method = m[2]
+		url = m[3]
 	} else if l.Message == structuredThrottling {
-		delay, method, url = l.Fields.Get("delay"), l.Fields.Get("verb"), l.Fields.Get("URL")
+		delay = l.Fields.Get("delay")
+		method = l.Fields.Get("verb")
+		url = l.Fields.Get("URL")
 	}
 	wait, ok := parseDelay(delay)
 	if !ok {

@@ -76,7 +76,8 @@ func (b *Builder) Len() int { return b.count }
 // Take returns the batch and starts a new one.
 func (b *Builder) Take() ptrace.Traces {
 	traces := b.traces
-	b.traces, b.count = ptrace.NewTraces(), 0
+	b.traces = ptrace.NewTraces()
+	b.count = 0
 	clear(b.resources)
 	return traces
 }

@@ -12,7 +12,9 @@ import (
 )
 
 func (b *Builder) addCall(c *join.Call, at place) {
-	v, id, start := c.Call, b.spanOf(c.ID()), c.Start.Add(-c.Offset)
+	v := c.Call
+	id := b.spanOf(c.ID())
+	start := c.Start.Add(-c.Offset)
 	in := b.spansOf(c.Record, 1+len(v.Steps))
 	s := newSpan(in, at, id, v.Operation, start, start.Add(c.Length), 12)
 	if v.Operation != attr.ReadLoop && !v.ApplyOnly {

@@ -47,7 +47,8 @@ func (n *node) addLatencies(sums []record.Item) {
 	})
 	whole, unexplained := stretch{n.start, n.end}, map[string]time.Duration{}
 	for layer, stretches := range measured {
-		taken, unexplained[layer] = append(taken, stretches...), -whole.length()
+		taken = append(taken, stretches...)
+		unexplained[layer] = -whole.length()
 		for _, gap := range gaps(whole, stretches) {
 			unexplained[layer] += gap.length()
 		}

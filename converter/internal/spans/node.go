@@ -122,7 +122,8 @@ func (n *node) settle() {
 	}
 	for _, child := range n.children {
 		child.settle()
-		n.start, n.end = min(n.start, child.start), max(n.end, child.start)
+		n.start = min(n.start, child.start)
+		n.end = max(n.end, child.start)
 		if child.end.Sub(n.end) <= truncation {
 			n.end = max(n.end, child.end)
 		}

@@ -70,7 +70,8 @@ func (n *node) addCallsAndNotes(q *join.Request) {
 				// The line is written as the call returns, which its trace does not print.
 				n.failure = r.Note.Message
 				if n.estimated != "" && r.Start > n.start && r.Start <= n.end.Add(truncation) {
-					n.end, n.estimated = min(n.end, r.Start), ""
+					n.end = min(n.end, r.Start)
+					n.estimated = ""
 				}
 			}
 		})
@@ -79,7 +80,10 @@ func (n *node) addCallsAndNotes(q *join.Request) {
 }
 
 func (b *Builder) writeRequest(q *join.Request, at place) {
-	f, r, root, id := q.Facts(), q.Timing(), layOut(q), b.requestSpan(q.Ref())
+	f := q.Facts()
+	r := q.Timing()
+	root := layOut(q)
+	id := b.requestSpan(q.Ref())
 	s := newSpan(b.spansOf(root.source, 1), at, id, requestName(f), root.start, root.end, 20)
 	s.SetKind(ptrace.SpanKindServer)
 	s.text(attr.Layer, requestLayer(q))

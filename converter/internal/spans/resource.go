@@ -48,7 +48,9 @@ func resourceOf(r *record.Record, service string) resource {
 	key := resource{service: service, node: o.Node, namespace: o.Namespace, pod: o.Pod, container: o.Container, pid: r.PID}
 	// k3s has several programs in one log.
 	if p.Program == "" || p.Program == key.service {
-		key.instance, key.version, key.member = p.Name, p.Version, p.MemberID
+		key.instance = p.Name
+		key.version = p.Version
+		key.member = p.MemberID
 	}
 	key.instance = cmp.Or(o.Pod, o.Node, key.instance, key.member, o.Instance)
 	if len(o.Resource) > 0 {

@@ -63,7 +63,9 @@ func (s *Spool) fromMemory() func(*cursor) error {
 		if len(left) == 0 {
 			return io.EOF
 		}
-		c.entry, c.data, left = left[0], s.bytesOf(left[0]), left[1:]
+		c.entry = left[0]
+		c.data = s.bytesOf(left[0])
+		left = left[1:]
 		return nil
 	}
 }

@@ -51,7 +51,8 @@ func (s *Spool) Add(r *record.Record, packed []byte) error {
 	index, known := s.indexOf[r.Origin]
 	if !known {
 		index = uint32(len(s.origins))
-		s.origins, s.indexOf[r.Origin] = append(s.origins, r.Origin), index
+		s.origins = append(s.origins, r.Origin)
+		s.indexOf[r.Origin] = index
 	}
 	s.entries = append(s.entries, entry{r.Due(), uint32(r.Line), index, uint32(len(s.arena)), uint32(len(packed))})
 	if need := len(s.arena) + len(packed); need > cap(s.arena) {
@@ -118,7 +119,8 @@ func (s *Spool) spill() (err error) {
 	}
 	s.runs = append(s.runs, io.NewSectionReader(s.file, s.written, size))
 	s.written += size
-	s.arena, s.entries = s.arena[:0], s.entries[:0]
+	s.arena = s.arena[:0]
+	s.entries = s.entries[:0]
 	return w.Flush()
 }
 
@@ -148,7 +150,10 @@ func (s *Spool) Sorted() iter.Seq2[*record.Record, error] {
 // Close frees the memory and removes the temporary file.
 func (s *Spool) Close() error {
 	file := s.file
-	s.arena, s.entries, s.runs, s.file = nil, nil, nil, nil
+	s.arena = nil
+	s.entries = nil
+	s.runs = nil
+	s.file = nil
 	if file == nil {
 		return nil
 	}

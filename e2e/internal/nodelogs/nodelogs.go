@@ -76,7 +76,8 @@ func (f *Folder) place(line capture.Line) (path, text string) {
 	}
 	container, node := "kube-apiserver", "cp"
 	if member, isEtcd := strings.CutPrefix(line.Log, "etcd"); isEtcd {
-		container, node = "etcd", node+member
+		container = "etcd"
+		node += member
 	}
 	pod := "kube-system_" + container + "-" + node + "_" + podUID
 	return filepath.Join(f.Dir, "pods", pod, container, "0.log"), line.Time.Format(time.RFC3339Nano) + " stderr F " + line.Text

@@ -38,7 +38,8 @@ func Write(ctx context.Context, path string, write func(io.Writer) error) error 
 	if err == nil {
 		discard := func() {
 			// Windows removes no open file.
-			_, _ = file.Close(), os.Remove(temporary)
+			_ = file.Close()
+			_ = os.Remove(temporary)
 		}
 		defer discard()
 		defer context.AfterFunc(ctx, discard)()

@@ -116,7 +116,9 @@ func (r *Reader) readFile(ctx context.Context, path string) error {
 			return nil
 		}
 		defer file.Close()
-		top.name, top.file, source.reader = path, file, file
+		top.name = path
+		top.file = file
+		source.reader = file
 	}
 	err := r.read(ctx, top, source)
 	if source.err != nil {

@@ -59,12 +59,14 @@ func (b *boundedReader) Read(p []byte) (int, error) {
 	if b.refused {
 		// The first such member leaves the others their room. More would add up without end.
 		if !source.forgiven {
-			*unpacked, source.forgiven = *unpacked-b.given, true
+			*unpacked -= b.given
+			source.forgiven = true
 		}
 		return 0, errExpanded
 	}
 	n, err := b.content.Read(p)
 	cost := int64(n + lineCost*bytes.Count(p[:n], []byte("\n")))
-	*unpacked, b.given = *unpacked+cost, b.given+cost
+	*unpacked += cost
+	b.given += cost
 	return n, err
 }

@@ -94,12 +94,14 @@ func Wrap(text string, width int) (lines []string) {
 	line := ""
 	for word := range strings.FieldsSeq(words.Clean(text)) {
 		if line != "" && Width(line)+1+Width(word) > width {
-			lines, line = append(lines, line), ""
+			lines = append(lines, line)
+			line = ""
 		}
 		line = strings.TrimPrefix(line+" "+word, " ")
 		for Width(line) > width {
 			head := narrow.Truncate(line, max(width, 2), "")
-			lines, line = append(lines, head), line[len(head):]
+			lines = append(lines, head)
+			line = line[len(head):]
 		}
 	}
 	return append(lines, line)

@@ -32,7 +32,8 @@ func Parse(log []byte) *Template {
 	for _, at := range changing.FindAllIndex(log, -1) {
 		match := log[at[0]:at[1]]
 		skip, write := writer(string(match))
-		t.parts, from = append(t.parts, part{log[from : at[0]+skip], write}), at[1]
+		t.parts = append(t.parts, part{log[from : at[0]+skip], write})
+		from = at[1]
 	}
 	t.parts = append(t.parts, part{text: log[from:]})
 	return t

@@ -106,7 +106,9 @@ func Run(t testing.TB, s converter.Settings, logs ...Log) (r Result) {
 		require.NoError(t, err)
 		r.Batches = append(r.Batches, traces)
 	}
-	r.Roots, r.Report, r.Advice = Trees(t, r.Batches), batch.Report(), batch.Advice()
+	r.Roots = Trees(t, r.Batches)
+	r.Report = batch.Report()
+	r.Advice = batch.Advice()
 	require.NoError(t, batch.Close())
 	return r
 }
