@@ -47,8 +47,8 @@ func forest(shapes ...treeShape) ptrace.Traces {
 	return traces
 }
 
-// census counts each span together with what it is under, and the batches that each tree is in.
-func census(batches ...ptrace.Traces) (spans, batchesOfTree map[string]int) {
+// countSpans counts each span together with what it is under, and the batches that each tree is in.
+func countSpans(batches ...ptrace.Traces) (spans, batchesOfTree map[string]int) {
 	spans = map[string]int{}
 	batchesOfTree = map[string]int{}
 	for _, traces := range batches {
@@ -87,8 +87,8 @@ func TestCutKeepsEverySpanAndEveryTreeThatFits(t *testing.T) {
 		for _, part := range parts {
 			assert.LessOrEqual(t, sizeOf(part), 1<<20)
 		}
-		want, _ := census(traces)
-		got, batchesOfTree := census(parts...)
+		want, _ := countSpans(traces)
+		got, batchesOfTree := countSpans(parts...)
 		assert.Equal(t, want, got)
 		for tree, shape := range shapes {
 			fits := sizeOf(forest(shape)) <= 1<<20

@@ -132,16 +132,16 @@ func (e *Evidence) sawZone(zone time.Duration, local record.Time) {
 
 // CompareIDs learns zones from the requests that both a zoneless log and a zoned one hold.
 func (c *Calendar) CompareIDs() {
-	for floating, instant := range c.ids.takePairs {
-		local := Near(floating.end, instant)
-		zone, ok := ZoneBetween(local, instant)
+	for zoneless, zoned := range c.ids.takePairs {
+		local := Near(zoneless.end, zoned)
+		zone, ok := ZoneBetween(local, zoned)
 		if !ok {
 			continue
 		}
-		if floating.overridden {
-			c.compare(floating.given, zone)
+		if zoneless.overridden {
+			c.compare(zoneless.given, zone)
 		}
-		e := c.stream(floating.stream)
+		e := c.stream(zoneless.stream)
 		e.sawZone(zone, local)
 		e.Dated = e.Dated.With(local)
 	}

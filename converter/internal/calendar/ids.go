@@ -15,16 +15,18 @@ const maxSampledIDs = 1 << 14
 // which zoneless and zoned logs saw them. The bar drops as it fills, so it ends
 // up the same whatever the order of the logs.
 type idSample struct {
-	sightings map[uint64]sightings
-	halvings  uint
+	byHash   map[uint64]endTimes
+	halvings uint
 }
 
-type sightings struct {
-	floating sighting
-	instant  record.Time
+// endTimes says when one request ended, by a log that has no zone and by one that has.
+type endTimes struct {
+	local localEnd
+	zoned record.Time
 }
 
-type sighting struct {
+// localEnd is an end as a log with no zone gave it.
+type localEnd struct {
 	stream string
 	// end is the local time.
 	end record.Time
@@ -58,32 +60,32 @@ func (s *idSample) add(r *record.Record, shown Shown) {
 	if !s.admits(hash) {
 		return
 	}
-	seen := s.sightings[hash]
+	seen := s.byHash[hash]
 	// Of an id that is used again, the last use stands.
 	local := r.End().Add(shown.Given)
 	if !r.Doubt.Floating() && !shown.Overridden {
-		seen.instant = max(seen.instant, r.End())
-	} else if local > seen.floating.end {
-		seen.floating = sighting{r.Origin.Stream, local, shown.Given, shown.Overridden}
+		seen.zoned = max(seen.zoned, r.End())
+	} else if local > seen.local.end {
+		seen.local = localEnd{r.Origin.Stream, local, shown.Given, shown.Overridden}
 	}
-	if s.sightings == nil {
-		s.sightings = map[uint64]sightings{}
+	if s.byHash == nil {
+		s.byHash = map[uint64]endTimes{}
 	}
-	s.sightings[hash] = seen
-	for len(s.sightings) > maxSampledIDs {
+	s.byHash[hash] = seen
+	for len(s.byHash) > maxSampledIDs {
 		s.halvings++
-		maps.DeleteFunc(s.sightings, func(hash uint64, _ sightings) bool { return !s.admits(hash) })
+		maps.DeleteFunc(s.byHash, func(hash uint64, _ endTimes) bool { return !s.admits(hash) })
 	}
 }
 
 func (s *idSample) admits(hash uint64) bool { return hash <= ^uint64(0)>>s.halvings }
 
 // takePairs yields and removes the ids that both kinds of log have shown.
-func (s *idSample) takePairs(yield func(sighting, record.Time) bool) {
-	for hash, seen := range s.sightings {
-		if seen.instant != 0 && seen.floating.end != 0 {
-			delete(s.sightings, hash)
-			if !yield(seen.floating, seen.instant) {
+func (s *idSample) takePairs(yield func(localEnd, record.Time) bool) {
+	for hash, seen := range s.byHash {
+		if seen.zoned != 0 && seen.local.end != 0 {
+			delete(s.byHash, hash)
+			if !yield(seen.local, seen.zoned) {
 				return
 			}
 		}

@@ -13,7 +13,7 @@ import (
 // adopt attaches the parts that have no audit id, by what they name and by
 // time: from the outside in, since each kind can own the next.
 func (j *Joiner) adopt() {
-	isFresh := func(q *Request) bool { return !q.Settled && q.Admitted <= j.Now-gather }
+	isFresh := func(q *Request) bool { return !q.Settled && q.Admitted <= j.Now-arrivalWait }
 	if !slices.ContainsFunc(j.Requests, isFresh) {
 		return
 	}
@@ -31,7 +31,7 @@ func (j *Joiner) adopt() {
 	slices.SortStableFunc(owners, func(a, b *Request) int { return cmp.Compare(a.Timing().Start, b.Timing().Start) })
 	for _, parts := range slices.Backward(loose[:]) {
 		for _, e := range adoptions(parts, owners) {
-			if part := parts[e.child]; e.probability >= sure && isFresh(e.owner) && !e.owner.adopted && e.owner.lacks(part) {
+			if part := parts[e.child]; e.probability >= joinThreshold && isFresh(e.owner) && !e.owner.adopted && e.owner.lacks(part) {
 				e.owner.absorb(part)
 				j.schedule(e.owner)
 				part.adopted = true
@@ -75,8 +75,8 @@ func adoptions(parts, owners []*Request) (edges []*edge) {
 	return edges
 }
 
-// named is what agreeing on a path, a key or a type is worth, against having no request.
-const named = 100
+// sameNameOdds is what agreeing on a path, a key or a type is worth, against having no request.
+const sameNameOdds = 100
 
 func adoptionOdds(part, q *Request) (odds float64, lane string) {
 	r := part.Timing()
@@ -90,18 +90,18 @@ func adoptionOdds(part, q *Request) (odds float64, lane string) {
 		if !startsWithin(r, outer) || p.Path != f.Path || p.Verb != f.Verb || differ(p.UserAgent, f.UserAgent) {
 			return 0, ""
 		}
-		return named * fit(r, outer, 0.9, 0.9), ""
+		return sameNameOdds * fit(r, outer, 0.9, 0.9), ""
 	case q.Handler == nil || q.Handler.Origin.Stream != r.Origin.Stream || !startsWithin(r, q.Handler) || r.End() > q.Handler.End().Add(2*tick) && !f.Failed():
 		return 0, ""
 	}
 	b := r.Block
 	switch role := kube.RoleOf(b.Name); {
 	case role == kube.Webhook && strings.HasSuffix(b.Fields.Get("resource"), "="+f.Resource) && writes(f.Verb):
-		return named * fit(r, q.Handler, 0.5, 0.2), b.Fields.Get("webhook")
+		return sameNameOdds * fit(r, q.Handler, 0.5, 0.2), b.Fields.Get("webhook")
 	case role == kube.Response && b.Fields.Get("url") == f.Path:
-		return named * fit(r, q.Handler, 0.1, 0.9), b.Name
+		return sameNameOdds * fit(r, q.Handler, 0.1, 0.9), b.Name
 	case (role == kube.Storage || role == kube.Cache) && storesFor(b, f):
-		return named * fit(r, q.Handler, 0.8, 0.7), role.Layer() + b.Name
+		return sameNameOdds * fit(r, q.Handler, 0.8, 0.7), role.Layer() + b.Name
 	}
 	return 0, ""
 }
@@ -142,7 +142,7 @@ func noteOdds(r *record.Record, q *Request) float64 {
 	if r.Start < outer.Start.Add(-lineLag) || r.Start > outer.End().Add(lineLag) {
 		return 0
 	}
-	atEnd := named * delay(outer.End().Sub(r.Start).Abs(), tick)
+	atEnd := sameNameOdds * delay(outer.End().Sub(r.Start).Abs(), tick)
 	if note.Webhook == "" {
 		if kube.ParseURI(note.URI).Path != f.Path || kube.Method(f.Verb) != note.Method || f.Status != 0 && !f.Failed() {
 			return 0
@@ -156,7 +156,7 @@ func noteOdds(r *record.Record, q *Request) float64 {
 			answered := slices.ContainsFunc(it.Items, func(step record.Item) bool { return step.Name == "Request completed" })
 			if it.Fields.Get("webhook") == note.Webhook && r.Start >= from && r.Start <= to.Add(lineLag) &&
 				(!answered || note.Kind == record.WebhookRejected) {
-				odds = max(odds, named*(delay(to.Sub(r.Start).Abs(), tick)+anywhere(it.Length)))
+				odds = max(odds, sameNameOdds*(delay(to.Sub(r.Start).Abs(), tick)+anywhere(it.Length)))
 			}
 		})
 	}
@@ -166,7 +166,7 @@ func noteOdds(r *record.Record, q *Request) float64 {
 	case strings.Contains(f.Message, `"`+note.Webhook+`"`):
 		return atEnd
 	case slices.Contains(strings.Fields(f.FailedOpen), note.Webhook):
-		return atEnd + named*anywhere(outer.Length)
+		return atEnd + sameNameOdds*anywhere(outer.Length)
 	}
 	return 0
 }

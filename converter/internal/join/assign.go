@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// sure is the least probability at which a child is put under an owner.
-	sure = 0.7
-	// worthALink is the least at which an owner is named as a candidate.
-	worthALink = 0.05
-	rounds     = 12
+	// joinThreshold is the least probability at which a child is put under an owner.
+	joinThreshold = 0.7
+	// linkThreshold is the least at which an owner is named as a candidate.
+	linkThreshold = 0.05
+	rounds        = 12
 )
 
 // edge says that owner may be the parent of child.

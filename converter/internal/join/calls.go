@@ -29,8 +29,8 @@ type Call struct {
 	Evidence   string  `json:"evidence,omitempty"`
 	Confidence float64 `json:"confidence,omitempty"`
 
-	merged  [record.SQLLine]*Call
-	isMerge bool
+	merged   [record.SQLLine]*Call
+	isMerged bool
 }
 
 // Candidate is a request that fits a call about as well as another does.
@@ -58,18 +58,18 @@ func (j *Joiner) mergeLines(upTo second) {
 	var of [record.SQLLine + 1][]*Call
 	for _, c := range j.Lines {
 		c.merged = [record.SQLLine]*Call{}
-		c.isMerge = false
+		c.isMerged = false
 		of[c.Call.From] = append(of[c.Call.From], c)
 	}
 	pairLines(of[record.StatsLine], of[record.TraceLine], startOf, statsCost)
-	hosts := slices.Concat(of[record.TraceLine], slices.DeleteFunc(of[record.StatsLine], func(c *Call) bool { return c.isMerge }))
+	outers := slices.Concat(of[record.TraceLine], slices.DeleteFunc(of[record.StatsLine], func(c *Call) bool { return c.isMerged }))
 	applies := takeDue(&of[record.ApplyLine], func(c *Call) bool { return c.Call.ApplyOnly })
-	pairLines(of[record.ApplyLine], hosts, startOf, readCost)
-	pairLines(applies, hosts, endOf, applyCost)
+	pairLines(of[record.ApplyLine], outers, startOf, readCost)
+	pairLines(applies, outers, endOf, applyCost)
 
 	// A call is due with its first line, and takes its later ones along.
 	for _, c := range j.Lines {
-		if !c.isMerge && c.firstAdmitted() <= upTo {
+		if !c.isMerged && c.firstAdmitted() <= upTo {
 			j.completeCall(c)
 		}
 	}
@@ -87,7 +87,7 @@ func (c *Call) firstAdmitted() second {
 }
 
 func (j *Joiner) completeCall(c *Call) {
-	c.Due = c.Admitted + settle
+	c.Due = c.Admitted + callWait
 	for _, line := range c.merged {
 		if line != nil {
 			line.Due = c.Due
@@ -130,15 +130,15 @@ func endOf(c *Call) record.Time   { return c.End() }
 // neighbours is how many rivals on each side are compared, which keeps a storm linear.
 const neighbours = 12
 
-// pairLines gives each line to at most one host, the best fits first.
-func pairLines(lines, hosts []*Call, at func(*Call) record.Time, cost func(line, host *Call) (time.Duration, bool)) {
+// pairLines gives each line to at most one of the lines that can lie around it, the best fits first.
+func pairLines(lines, outers []*Call, at func(*Call) record.Time, cost func(line, outer *Call) (time.Duration, bool)) {
 	if len(lines) == 0 {
 		return
 	}
 	type pair struct {
-		line, host *Call
-		cost       time.Duration
-		order      int
+		line, outer *Call
+		cost        time.Duration
+		order       int
 	}
 	// With the times beside the pointers, sorting and searching stay in the cache.
 	type placed struct {
@@ -146,9 +146,9 @@ func pairLines(lines, hosts []*Call, at func(*Call) record.Time, cost func(line,
 		length time.Duration
 		*Call
 	}
-	sorted := make([]placed, len(hosts))
-	for i, host := range hosts {
-		sorted[i] = placed{at(host), host.Length, host}
+	sorted := make([]placed, len(outers))
+	for i, outer := range outers {
+		sorted[i] = placed{at(outer), outer.Length, outer}
 	}
 	slices.SortFunc(sorted, func(a, b placed) int {
 		if a.at != b.at {
@@ -164,26 +164,26 @@ func pairLines(lines, hosts []*Call, at func(*Call) record.Time, cost func(line,
 			if p.at.Sub(t).Abs() > 2*lineLag {
 				continue
 			}
-			host := p.Call
-			if c, ok := cost(line, host); ok && sameCall(line, host) {
-				pairs = append(pairs, pair{line, host, c, len(pairs)})
+			outer := p.Call
+			if c, ok := cost(line, outer); ok && sameCall(line, outer) {
+				pairs = append(pairs, pair{line, outer, c, len(pairs)})
 			}
 		}
 	}
 	slices.SortFunc(pairs, func(a, b pair) int { return cmp.Or(cmp.Compare(a.cost, b.cost), a.order-b.order) })
 	for _, p := range pairs {
-		if place := &p.host.merged[p.line.Call.From]; *place == nil && !p.line.isMerge {
-			*place, p.line.isMerge = p.line, true
+		if place := &p.outer.merged[p.line.Call.From]; *place == nil && !p.line.isMerged {
+			*place, p.line.isMerged = p.line, true
 		}
 	}
 }
 
-func sameCall(line, host *Call) bool {
-	key := host.Call.Key
-	if stats := host.merged[record.StatsLine]; stats != nil && stats.Call.Key != "" {
+func sameCall(line, outer *Call) bool {
+	key := outer.Call.Key
+	if stats := outer.merged[record.StatsLine]; stats != nil && stats.Call.Key != "" {
 		key = stats.Call.Key
 	}
-	return line.Call.Operation == host.Call.Operation && (line.Origin == host.Origin || line.Origin.Stream == host.Origin.Stream) &&
+	return line.Call.Operation == outer.Call.Operation && (line.Origin == outer.Origin || line.Origin.Stream == outer.Origin.Stream) &&
 		(key == "" || line.Call.Key == "" || key == line.Call.Key)
 }
 
@@ -206,20 +206,20 @@ func statsCost(stats, trace *Call) (time.Duration, bool) {
 }
 
 // readCost fits the warning of a read, which includes the raft wait, into the call.
-func readCost(apply, host *Call) (time.Duration, bool) {
-	late, shorter := apply.Start.Sub(host.Start), host.Length-apply.Length
+func readCost(apply, outer *Call) (time.Duration, bool) {
+	late, shorter := apply.Start.Sub(outer.Start), outer.Length-apply.Length
 	return late.Abs() + shorter.Abs(), late >= -tick && late <= lineLag && shorter >= -tick
 }
 
 // applyCost fits the warning of a write to what is left of the call after the raft wait.
-func applyCost(apply, host *Call) (time.Duration, bool) {
-	early := host.End().Sub(apply.End())
-	fits := apply.Start >= host.Start.Add(-tick) && early >= -lineLag && early <= 2*lineLag
-	if host.Call.From != record.TraceLine {
-		return early.Abs(), fits && host.Call.Key != ""
+func applyCost(apply, outer *Call) (time.Duration, bool) {
+	early := outer.End().Sub(apply.End())
+	fits := apply.Start >= outer.Start.Add(-tick) && early >= -lineLag && early <= 2*lineLag
+	if outer.Call.From != record.TraceLine {
+		return early.Abs(), fits && outer.Call.Key != ""
 	}
-	rest := host.Length - apply.Length
-	if steps := host.Call.Steps; len(steps) > 0 && steps[0].Name == "process raft request" {
+	rest := outer.Length - apply.Length
+	if steps := outer.Call.Steps; len(steps) > 0 && steps[0].Name == "process raft request" {
 		rest -= steps[0].Length
 	}
 	return early.Abs() + rest.Abs(), fits && rest >= -lineLag && rest <= 2*lineLag
@@ -244,7 +244,7 @@ const maxCandidates = 8
 
 // likely keeps the best few candidates that are worth a link.
 func likely(candidates []Candidate) []Candidate {
-	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool { return c.Confidence < worthALink })
+	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool { return c.Confidence < linkThreshold })
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Confidence, a.Confidence) })
 	return candidates[:min(len(candidates), maxCandidates)]
 }

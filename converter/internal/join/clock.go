@@ -52,8 +52,8 @@ type estimate struct {
 const (
 	maxVotes  = 256
 	maxClocks = 1024
-	// quorum votes must agree before any time is moved.
-	quorum = 3
+	// minVotes votes must agree before any time is moved.
+	minVotes = 3
 	// agreement is how far apart votes, or a vote's two bounds, may be.
 	agreement = 25 * time.Millisecond
 )
@@ -87,7 +87,7 @@ func (j *Joiner) collectVotes(indexes []*waitIndex) {
 				c.Voted = true
 			}
 		}
-		c.Voted = c.Voted || j.Now >= c.Admitted+settle
+		c.Voted = c.Voted || j.Now >= c.Admitted+callWait
 		if c.Length >= kube.SlowRequest && !isHousekeeping(c.Call.Key) {
 			for _, x := range indexes {
 				j.clockOf(x.stream, c.Origin.Stream).count(x.holds(c), c.Voted)
@@ -205,7 +205,7 @@ func agreed(votes []vote) estimate {
 			best = votes[from:to]
 		}
 	}
-	if len(best) < quorum || 2*len(best) <= len(votes) {
+	if len(best) < minVotes || 2*len(best) <= len(votes) {
 		return estimate{}
 	}
 	median := best[len(best)/2]

@@ -70,13 +70,13 @@ func (j *Joiner) addEvent(r *record.Record) {
 				r.Event.Fields = append(r.Event.Fields, record.Field{Key: attr.FormerLeader, Value: former})
 			}
 			e.Record = r
-			e.Due = j.Now + settle
+			e.Due = j.Now + callWait
 			j.addStall(r)
 			return
 		}
 		break
 	}
-	e := &Event{Record: r, Due: j.Now + settle}
+	e := &Event{Record: r, Due: j.Now + callWait}
 	if r.Event.Opens {
 		e.Due = j.Now + j.window
 	} else {

@@ -18,7 +18,7 @@ type waitIndex struct {
 
 type keyed struct {
 	key   string
-	reach reach
+	scope scope
 }
 
 // indexWaits returns one index for each log that times requests.
@@ -40,7 +40,7 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 			byStream[stream] = x
 			indexes = append(indexes, x)
 		}
-		k := keyed{w.key, w.reach}
+		k := keyed{w.key, w.scope}
 		x.byKey[k] = append(x.byKey[k], w)
 		if w.writes {
 			x.writes = append(x.writes, w)
@@ -88,7 +88,7 @@ func (x *waitIndex) candidates(c *record.Call) iter.Seq2[[]*wait, string] {
 				return
 			}
 			if how == object && i < parent {
-				if list := x.byKey[keyed{key[i:parent], members}]; list != nil && !yield(list, key[:i]) {
+				if list := x.byKey[keyed{key[i:parent], children}]; list != nil && !yield(list, key[:i]) {
 					return
 				}
 			}

@@ -25,12 +25,12 @@ func secondOf(t record.Time) second { return second(t / record.Time(time.Second)
 const (
 	// MaxSkew is the largest difference between two hosts' clocks that is corrected.
 	MaxSkew = 5 * time.Second
-	// gather is how long the lines that one process writes at one moment get to arrive.
-	gather second = 2
-	// settle is how long a request waits for its etcd calls.
-	settle = gather + second(MaxSkew/time.Second)
-	// remember is how long a record is known again as a duplicate, at least.
-	remember second = 10
+	// arrivalWait is how long the lines that one process writes at one moment get to arrive.
+	arrivalWait second = 2
+	// callWait is how long a request waits for its etcd calls.
+	callWait = arrivalWait + second(MaxSkew/time.Second)
+	// duplicateWindow is how long a record is known again as a duplicate, at least.
+	duplicateWindow second = 10
 )
 
 // Settings are the join's limits.
@@ -115,7 +115,7 @@ type finished struct {
 
 // New returns a Joiner that goes on from state.
 func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
-	j := &Joiner{State: state, window: max(second(s.Window/time.Second), settle), settings: s,
+	j := &Joiner{State: state, window: max(second(s.Window/time.Second), callWait), settings: s,
 		tally: t, emit: emit, byID: map[string][]*Request{}}
 	for _, q := range j.Requests {
 		j.index(q)
@@ -137,7 +137,7 @@ func (j *Joiner) Add(r *record.Record) {
 		j.tally.Skip(tally.Duplicate, "repeated entry", r.Origin.File, r.Line)
 		return
 	}
-	if secondOf(r.Due()) <= j.Now-settle {
+	if secondOf(r.Due()) <= j.Now-callWait {
 		j.Counts.Late++
 	}
 	r.Process = j.Processes[r.Origin.Stream]
@@ -194,7 +194,7 @@ func (j *Joiner) Advance(t record.Time) {
 		if j.isIdle() {
 			j.Now = target
 		}
-		for range min(j.Now/remember-before/remember, 2) {
+		for range min(j.Now/duplicateWindow-before/duplicateWindow, 2) {
 			j.Seen[0], j.Seen[1] = j.Seen[1], j.Seen[0]
 			clear(j.Seen[0])
 		}
@@ -207,8 +207,8 @@ func (j *Joiner) Advance(t record.Time) {
 func (j *Joiner) Flush() {
 	for now := j.Now; !j.isIdle(); {
 		j.Now++
-		if j.Now > now+settle {
-			j.expedite()
+		if j.Now > now+callWait {
+			j.makeAllDue()
 		}
 		j.step()
 	}
@@ -218,7 +218,7 @@ func (j *Joiner) isIdle() bool {
 	return len(j.Lines)+len(j.Calls)+len(j.Requests)+len(j.Events)+len(j.Reconciles.Open) == 0
 }
 
-func (j *Joiner) expedite() {
+func (j *Joiner) makeAllDue() {
 	for _, q := range j.Requests {
 		q.Due = j.Now
 	}
@@ -235,7 +235,7 @@ func (j *Joiner) expedite() {
 
 // step is the whole join, once for each second.
 func (j *Joiner) step() {
-	j.mergeLines(j.Now - gather)
+	j.mergeLines(j.Now - arrivalWait)
 	j.adopt()
 	j.matchCalls()
 	j.finishRequests()

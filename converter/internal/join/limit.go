@@ -38,7 +38,7 @@ func (j *Joiner) Shrink(target int) {
 			j.Counts.Evicted++
 		}
 	}
-	for age := settle + 1; age >= 0 && excess > 0; age-- {
+	for age := callWait + 1; age >= 0 && excess > 0; age-- {
 		j.mergeLines(j.Now - age)
 		for _, c := range j.Calls {
 			if c.Admitted <= j.Now-age {

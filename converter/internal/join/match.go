@@ -19,13 +19,13 @@ const (
 	typicalStart = 3 * time.Millisecond
 	// Its answer is slower to be seen: a stall ends for all calls at once, and
 	// their goroutines queue, the longer the more the stall has piled up.
-	typicalEnd = 15 * time.Millisecond
-	backlog    = 40
+	typicalEnd        = 15 * time.Millisecond
+	lengthPerEndDelay = 40
 
 	// The density, over start and end, of the shortest calls whose request is
 	// in no log: on one key, and on any key.
-	strangersOnKey = 0.05
-	strangers      = 50.0
+	unloggedOnKey    = 0.05
+	unloggedOnAnyKey = 50.0
 	// contradiction weighs a result that the request's own outcome speaks against.
 	contradiction = 0.01
 
@@ -103,7 +103,7 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 	split := map[*Request]bool{}
 	retried := make([]bool, len(calls))
 	for _, m := range matches {
-		if m.probability < sure {
+		if m.probability < joinThreshold {
 			continue
 		}
 		leftWaits := j.place(calls[m.child], &m)
@@ -118,9 +118,9 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 		}
 	}
 	for _, m := range matches {
-		if c := calls[m.child]; !retried[m.child] && c.Evidence == "" && m.probability >= worthALink/5 && len(c.Candidates) < 2*maxCandidates {
+		if c := calls[m.child]; !retried[m.child] && c.Evidence == "" && m.probability >= linkThreshold/5 && len(c.Candidates) < 2*maxCandidates {
 			confidence := rounded(m.probability)
-			m.owner.Candidate = m.owner.Candidate || confidence >= worthALink
+			m.owner.Candidate = m.owner.Candidate || confidence >= linkThreshold
 			c.Candidates = append(c.Candidates, Candidate{m.owner.Ref(), m.odds * m.vacancy, confidence, !j.settings.Sends(Tree{Request: m.owner})})
 		}
 	}
@@ -211,7 +211,7 @@ func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock)
 			if odds < 1e-3 {
 				continue
 			}
-			// Vague waits overlap, so the best one stands for the request.
+			// A request's possible waits overlap, so the best one stands for the request.
 			i := first + slices.IndexFunc(matches[first:], func(m match) bool { return m.owner == w.request })
 			m := match{edge{child: child, owner: w.request, from: from, to: to, lane: lane, odds: odds}, w, e.Offset}
 			if i < first {
@@ -243,7 +243,7 @@ func (w *wait) admits(c *record.Call) bool {
 	return w.writes && (c.Intent == "" || w.intent != record.Create || c.Intent == record.Create)
 }
 
-// odds weighs the call's being made in this wait against its being a stranger's.
+// odds weighs the call's being made in this wait against its request's being in no log.
 func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float64 {
 	if !w.admits(c) {
 		return 0
@@ -261,7 +261,7 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 	if late < -slack {
 		start *= math.Exp((late + slack).Seconds() / (tick / 4).Seconds())
 	}
-	typical := typicalEnd + length/backlog
+	typical := typicalEnd + length/lengthPerEndDelay
 	end := ends*delay(early, typical) + (1-ends)*evenly
 	if early < -2*tick {
 		// Only a caller that gave up does not wait for the end.
@@ -271,13 +271,13 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 			end = delay(-early, tick) / 50
 		}
 	}
-	rivals := strangersOnKey
+	unlogged := unloggedOnKey
 	if c.Key == "" {
-		rivals = strangers
+		unlogged = unloggedOnAnyKey
 	}
 	// Long calls are rare, and their requests are the likeliest to be logged.
 	rarity := min(max(float64(length)/float64(shortestCall), 1), 20)
-	return w.chance * plausible * start * end / rivals * rarity * math.Sqrt(rarity)
+	return w.chance * plausible * start * end / unlogged * rarity * math.Sqrt(rarity)
 }
 
 // expect says what the request's verb and outcome lead one to expect of a call:

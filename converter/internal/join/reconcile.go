@@ -60,8 +60,8 @@ const (
 	maxObjects  = 20_000
 	maxOpen     = 1024
 	attemptSize = 200
-	// silence is how long a reconcile with no end line may say nothing and still go on.
-	silence second = 300
+	// reconcileTimeout is how long a reconcile with no end line may say nothing and still go on.
+	reconcileTimeout second = 300
 )
 
 func (s *reconciles) size() int {
@@ -102,7 +102,7 @@ func (j *Joiner) addControllerLine(line *record.Record) {
 		s.Open = append(s.Open, r)
 	}
 	r.add(line)
-	r.Due = j.Now + silence
+	r.Due = j.Now + reconcileTimeout
 	if l.Outcome != "" {
 		s.Open = slices.DeleteFunc(s.Open, func(open *Reconcile) bool { return open == r })
 		j.closeReconcile(r, false)

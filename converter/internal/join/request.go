@@ -138,7 +138,7 @@ func (j *Joiner) addRequestPart(r *record.Record) {
 }
 
 func (j *Joiner) schedule(q *Request) {
-	q.Due = q.Admitted + settle
+	q.Due = q.Admitted + callWait
 	switch r := q.Timing(); {
 	case r.Request != nil && r.Request.Unfinished:
 		q.Due = q.Admitted + longestWatch

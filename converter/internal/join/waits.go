@@ -27,28 +27,29 @@ type wait struct {
 	chance float64
 
 	reads, writes bool
-	// key has no prefix and no group. With reach set to members, it is a collection's.
+	// key has no prefix and no group. With scope set to children, it is a collection's.
 	key, group string
-	reach      reach
+	scope      scope
 	// intent and hit are what its call must have been, as far as is known.
 	intent string
 	hit    record.Answer
 }
 
-type reach uint8
+// scope says which of etcd's keys a wait's key stands for.
+type scope uint8
 
 const (
-	object     reach = iota // the key itself
+	object     scope = iota // the key itself
 	collection              // a range over the key
-	members                 // any object directly under the key
+	children                // any object directly under the key
 )
 
 // shortestCall is the threshold below which etcd logs no call.
 const shortestCall = 100 * time.Millisecond
 
 // waitsOf lists where in a request an etcd call can lie. A step that is one
-// call from end to end is a sharp wait. Whatever time such steps and webhooks
-// leave is a vague one, as is the whole of a request that has no block.
+// call from end to end is an exact wait. Whatever time such steps and webhooks
+// leave is a possible wait, as is the whole of a request that has no block.
 func waitsOf(q *Request) []wait {
 	if q.waits != nil {
 		return q.waits
@@ -101,10 +102,10 @@ func (w *waitList) addItem(b *record.Record, it *record.Item, parent, key string
 	case kube.RoleOf(it.Name) == kube.Webhook && it.Estimated != attr.EndAtMost:
 		w.busy = append(w.busy, [2]record.Time{from, to})
 	case access != kube.NoAccess && (it.Step || !hasReadInside(it)):
-		w.addSharp(b, it, parent, key, access)
+		w.addExact(b, it, parent, key, access)
 	case it.Name == "GuaranteedUpdate etcd3" && len(it.Items) == 0 && parent == "":
 		// Up to 1.18, a write that failed has no step.
-		w.addSharp(b, it, parent, key, kube.Write)
+		w.addExact(b, it, parent, key, kube.Write)
 	}
 	for i := range it.Items {
 		w.addItem(b, &it.Items[i], it.Name, key)
@@ -115,7 +116,7 @@ func hasReadInside(it *record.Item) bool {
 	return slices.ContainsFunc(it.Items, func(inner record.Item) bool { return kube.AccessOf(it.Name, inner.Name) == kube.Read })
 }
 
-func (w *waitList) addSharp(b *record.Record, it *record.Item, parent, key string, access kube.Access) {
+func (w *waitList) addExact(b *record.Record, it *record.Item, parent, key string, access kube.Access) {
 	s := wait{
 		request: w.request, from: b.Start.Add(it.Offset), to: b.Start.Add(it.End()), slack: tick,
 		starts: 0.98, ends: 0.95, chance: 1, reads: access == kube.Read, writes: access == kube.Write,
@@ -139,7 +140,7 @@ func (w *waitList) addSharp(b *record.Record, it *record.Item, parent, key strin
 	}
 	if strings.HasPrefix(it.Name, "List") && it.Name != "List(recursive=false) etcd3" {
 		// Decoding follows the read, and there may be more pages.
-		s.reach = collection
+		s.scope = collection
 		s.starts = 0.8
 		s.ends = 0.5
 	}
@@ -184,7 +185,7 @@ func (w *waitList) found() record.Answer {
 	return record.Unsaid
 }
 
-// addRest adds the time of outer that no sharp wait and no webhook accounts for.
+// addRest adds the time of outer that no exact wait and no webhook accounts for.
 func (w *waitList) addRest(outer *record.Record) {
 	if len(w.waits) > 0 && !writes(w.facts.Verb) {
 		return
@@ -196,10 +197,10 @@ func (w *waitList) addRest(outer *record.Record) {
 	}
 	for _, busy := range append(w.busy, [2]record.Time{outer.End(), outer.End()}) {
 		if to := busy[0]; to.Sub(from) >= shortestCall-2*tick {
-			w.addVague(from, to, slack, 1)
+			w.addPossible(from, to, slack, 1)
 			for _, edge := range w.edges {
 				if edge > from.Add(lineLag) && to.Sub(edge) >= shortestCall {
-					w.addVague(edge, to, tick, 0.5)
+					w.addPossible(edge, to, tick, 0.5)
 				}
 			}
 		}
@@ -209,7 +210,7 @@ func (w *waitList) addRest(outer *record.Record) {
 	}
 }
 
-func (w *waitList) addVague(from, to record.Time, slack time.Duration, chance float64) {
+func (w *waitList) addPossible(from, to record.Time, slack time.Duration, chance float64) {
 	f := w.facts
 	v := wait{
 		request: w.request, from: from, to: to, slack: slack, lead: typicalStart, starts: 0.7, ends: 0.7, chance: chance,
@@ -230,29 +231,29 @@ func (w *waitList) addVague(from, to record.Time, slack time.Duration, chance fl
 			v.intent = record.Create
 		}
 		if f.Name == "" {
-			v.reach = members
+			v.scope = children
 			v.chance /= 3 // a collection says less than a key
 		}
 	case "list", "watch", "deletecollection":
 		if f.Verb == "deletecollection" {
-			w.waits = append(w.waits, v.over(v.key, members))
+			w.waits = append(w.waits, v.over(v.key, children))
 		}
 		// A list from the cache first asks etcd for the revision, on the bare resource.
 		v.writes = false
 		w.waits = append(w.waits, v.over(f.ResourceKey(), object))
 		if v.key == f.Key() {
-			v.reach = collection
+			v.scope = collection
 		}
 	}
 	w.waits = append(w.waits, v)
 }
 
-func (w wait) over(key string, r reach) wait {
-	w.key, w.reach = key, r
+func (w wait) over(key string, s scope) wait {
+	w.key, w.scope = key, s
 	return w
 }
 
-// after is what is left of a vague wait once a call is known to be in it: the
+// after is what is left of a wait once a call is known to be in it: the
 // next call starts as that one ends.
 func (w wait) after(from, to record.Time) (rest []wait) {
 	later := w

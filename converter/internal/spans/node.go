@@ -83,8 +83,8 @@ func (n *node) holder(start, end record.Time, can func(*node) bool) []*node {
 }
 
 func closer(a, b []*node, start record.Time) bool {
-	if sharp := a[0].access != kube.NoAccess; sharp != (b[0].access != kube.NoAccess) {
-		return sharp
+	if isCall := a[0].access != kube.NoAccess; isCall != (b[0].access != kube.NoAccess) {
+		return isCall
 	}
 	return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(start.Sub(a[0].start).Abs(), start.Sub(b[0].start).Abs())) < 0
 }

@@ -30,7 +30,8 @@ var (
 // that an archive can still be read past a member that was refused.
 type expansion struct {
 	unpacked [maxDepth + 1]int64
-	forgiven bool
+	// refunded means that a refused member has given back what it used.
+	refunded bool
 }
 
 // room is how much more may come out of the containers that lie as deep as this one.
@@ -58,9 +59,9 @@ func (b *boundedReader) Read(p []byte) (int, error) {
 	b.refused = b.refused || b.owner.room(b.container) < 0
 	if b.refused {
 		// The first such member leaves the others their room. More would add up without end.
-		if !source.forgiven {
+		if !source.refunded {
 			*unpacked -= b.given
-			source.forgiven = true
+			source.refunded = true
 		}
 		return 0, errExpanded
 	}
