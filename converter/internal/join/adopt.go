@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/model/kube"
@@ -75,9 +74,6 @@ func adoptions(parts, owners []*Request) (edges []*edge) {
 	return edges
 }
 
-// sameNameOdds is what agreeing on a path, a key or a type is worth, against having no request.
-const sameNameOdds = 100
-
 func adoptionOdds(part, q *Request) (odds float64, lane string) {
 	r := part.Timing()
 	outer := q.Timing()
@@ -90,18 +86,18 @@ func adoptionOdds(part, q *Request) (odds float64, lane string) {
 		if !startsWithin(r, outer) || p.Path != f.Path || p.Verb != f.Verb || differ(p.UserAgent, f.UserAgent) {
 			return 0, ""
 		}
-		return sameNameOdds * fit(r, outer, 0.9, 0.9), ""
+		return sameNameOdds * fit(r, outer, handlerStarts, handlerEnds), ""
 	case q.Handler == nil || q.Handler.Origin.Stream != r.Origin.Stream || !startsWithin(r, q.Handler) || r.End() > q.Handler.End().Add(2*tick) && !f.Failed():
 		return 0, ""
 	}
 	b := r.Block
 	switch role := kube.RoleOf(b.Name); {
 	case role == kube.Webhook && strings.HasSuffix(b.Fields.Get("resource"), "="+f.Resource) && writes(f.Verb):
-		return sameNameOdds * fit(r, q.Handler, 0.5, 0.2), b.Fields.Get("webhook")
+		return sameNameOdds * fit(r, q.Handler, webhookStarts, webhookEnds), b.Fields.Get("webhook")
 	case role == kube.Response && b.Fields.Get("url") == f.Path:
-		return sameNameOdds * fit(r, q.Handler, 0.1, 0.9), b.Name
+		return sameNameOdds * fit(r, q.Handler, responseStarts, responseEnds), b.Name
 	case (role == kube.Storage || role == kube.Cache) && storesFor(b, f):
-		return sameNameOdds * fit(r, q.Handler, 0.8, 0.7), role.Layer() + b.Name
+		return sameNameOdds * fit(r, q.Handler, storageStarts, storageEnds), role.Layer() + b.Name
 	}
 	return 0, ""
 }
@@ -126,12 +122,13 @@ func storesFor(b *record.Block, f *Facts) bool {
 	return kube.IsTypeOf(b.Fields.Get("type"), f.Target)
 }
 
-// fit is the density of inner's times, given the chances that it starts and ends with outer.
+// fit weighs inner's times against its request's being in no log, given
+// the chances that it starts and ends with outer.
 func fit(inner, outer *record.Record, startsWith, endsWith float64) float64 {
-	const typical = 300 * time.Microsecond
 	evenly := anywhere(outer.Length - inner.Length)
-	return (startsWith*delay(inner.Start.Sub(outer.Start).Abs(), typical) + (1-startsWith)*evenly) *
-		(endsWith*delay(outer.End().Sub(inner.End()).Abs(), typical) + (1-endsWith)*evenly) / 100
+	start := startsWith*delay(inner.Start.Sub(outer.Start).Abs(), typicalNesting) + (1-startsWith)*evenly
+	end := endsWith*delay(outer.End().Sub(inner.End()).Abs(), typicalNesting) + (1-endsWith)*evenly
+	return start * end / unloggedParts
 }
 
 // noteOdds fits a line that was written when a request timed out or a webhook call ended.

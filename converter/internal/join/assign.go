@@ -9,12 +9,10 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
 
+// assign stops when no vacancy changes by more than tolerance, or after maxRounds.
 const (
-	// joinThreshold is the least probability at which a child is put under an owner.
-	joinThreshold = 0.7
-	// linkThreshold is the least at which an owner is named as a candidate.
-	linkThreshold = 0.05
-	rounds        = 12
+	tolerance = 0.01
+	maxRounds = 12
 )
 
 // edge says that owner may be the parent of child.
@@ -62,7 +60,8 @@ func assign(edges []*edge, none []float64) {
 			total[e.child] += e.odds * e.vacancy
 		}
 	}
-	for round, change := 0, 1.0; round < rounds && change > 0.01; round++ {
+	change := 1.0
+	for round := 0; round < maxRounds && change > tolerance; round++ {
 		sum()
 		change = 0
 		for _, g := range groups {

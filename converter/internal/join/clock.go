@@ -129,10 +129,10 @@ func (x *waitIndex) holds(c *Call) bool {
 // trust weighs a pair of logs that votes have not shown to belong together.
 func (k *clock) trust(keyed bool) float64 {
 	held, misses := k.Held+k.recent.held, k.Misses+k.recent.misses
-	if keyed && 3*held > misses {
-		return 0.1
+	if keyed && maxMissesPerHeld*held > misses {
+		return likelyRelatedTrust
 	}
-	return 1e-3 / float64(1+misses*misses)
+	return unrelatedTrust / float64(1+misses*misses)
 }
 
 func (x *waitIndex) vote(c *Call) (v vote, ok bool) {
@@ -183,7 +183,7 @@ func (k *clock) at(t record.Time) estimate {
 		}
 	}
 	// Among very many calls, a few agree by chance.
-	if !k.Last.Related && k.Misses > 20*len(k.Votes) && len(k.Votes) < maxVotes {
+	if !k.Last.Related && k.Misses > maxMissesPerVote*len(k.Votes) && len(k.Votes) < maxVotes {
 		e = estimate{}
 	}
 	if k.estimates == nil || len(k.estimates) > maxVotes {

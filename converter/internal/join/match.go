@@ -14,23 +14,8 @@ import (
 // so each pair gets odds from what it agrees on (docs/join.md), and assign
 // turns those into probabilities.
 
-const (
-	// A call reaches etcd a network hop and a few goroutine switches after it is made.
-	typicalStart = 3 * time.Millisecond
-	// Its answer is slower to be seen: a stall ends for all calls at once, and
-	// their goroutines queue, the longer the more the stall has piled up.
-	typicalEnd        = 15 * time.Millisecond
-	lengthPerEndDelay = 40
-
-	// The density, over start and end, of the shortest calls whose request is
-	// in no log: on one key, and on any key.
-	unloggedOnKey    = 0.05
-	unloggedOnAnyKey = 50.0
-	// contradiction weighs a result that the request's own outcome speaks against.
-	contradiction = 0.01
-
-	maxPasses = 8
-)
+// maxPasses bounds how often the rest of a request's time is searched for its next call.
+const maxPasses = 8
 
 // match is an edge from a call to a request.
 type match struct {
@@ -118,7 +103,7 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 		}
 	}
 	for _, m := range matches {
-		if c := calls[m.child]; !retried[m.child] && c.Evidence == "" && m.probability >= linkThreshold/5 && len(c.Candidates) < 2*maxCandidates {
+		if c := calls[m.child]; !retried[m.child] && c.Evidence == "" && m.probability >= rememberThreshold && len(c.Candidates) < 2*maxCandidates {
 			confidence := rounded(m.probability)
 			m.owner.Candidate = m.owner.Candidate || confidence >= linkThreshold
 			c.Candidates = append(c.Candidates, Candidate{m.owner.Ref(), m.odds * m.vacancy, confidence, !j.settings.Sends(Tree{Request: m.owner})})
@@ -135,7 +120,7 @@ func keepBest(matches []match) (kept int, rest float64) {
 	}
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.odds, a.odds) })
 	for _, m := range matches[maxCandidates:] {
-		if m.odds >= matches[0].odds/4 {
+		if m.odds >= matches[0].odds*closeRivalShare {
 			rest += m.odds
 		}
 	}
@@ -176,10 +161,10 @@ func evidence(c *Call, m *match) string {
 	if c.Call.Key != "" {
 		found = []string{"key", "operation"}
 	}
-	if m.from.Sub(m.wait.from) <= 5*typicalStart {
+	if m.from.Sub(m.wait.from) <= closeStart {
 		found = append(found, "start")
 	}
-	if m.wait.to.Sub(m.to).Abs() <= 3*typicalEnd {
+	if m.wait.to.Sub(m.to).Abs() <= closeEnd {
 		found = append(found, "end")
 	}
 	if !slices.Contains(found, "start") && !slices.Contains(found, "end") {
@@ -208,7 +193,7 @@ func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock)
 				continue
 			}
 			odds := trust * w.odds(c.Call, from, to, e.Offset != 0)
-			if odds < 1e-3 {
+			if odds < negligibleOdds {
 				continue
 			}
 			// A request's possible waits overlap, so the best one stands for the request.
@@ -259,7 +244,7 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 	evenly := anywhere(late + early)
 	start := starts*delay(late, typicalStart+w.lead) + (1-starts)*evenly
 	if late < -slack {
-		start *= math.Exp((late + slack).Seconds() / (tick / 4).Seconds())
+		start *= math.Exp((late + slack).Seconds() / earlyStartDecay.Seconds())
 	}
 	typical := typicalEnd + length/lengthPerEndDelay
 	end := ends*delay(early, typical) + (1-ends)*evenly
@@ -268,15 +253,14 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 		if c.Error != "" || w.request.Facts().Failed() {
 			end = delay(-early, typical)
 		} else {
-			end = delay(-early, tick) / 50
+			end = delay(-early, tick) / outlivesPenalty
 		}
 	}
 	unlogged := unloggedOnKey
 	if c.Key == "" {
 		unlogged = unloggedOnAnyKey
 	}
-	// Long calls are rare, and their requests are the likeliest to be logged.
-	rarity := min(max(float64(length)/float64(shortestCall), 1), 20)
+	rarity := min(max(float64(length)/float64(shortestCall), 1), maxRarity)
 	return w.chance * plausible * start * end / unlogged * rarity * math.Sqrt(rarity)
 }
 
@@ -290,7 +274,7 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 		plausible = contradiction
 	}
 	if c.ApplyOnly {
-		starts = 0.1 // the raft wait came first
+		starts = applyOnlyStarts
 	}
 	if !w.reads || !w.writes {
 		return starts, ends, plausible
@@ -301,7 +285,7 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 	switch {
 	case c.Operation == record.Range && f.Verb == "create" && f.Subresource == "":
 		// A create reads only after it has found its name taken.
-		starts = 0.05
+		starts = readInCreateStarts
 		if w.resumes {
 			starts = w.starts
 		}
@@ -310,17 +294,17 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 		}
 	case c.Operation == record.Range && c.Hit == record.No:
 		if granted && f.Verb != "patch" {
-			plausible = 10 * contradiction
+			plausible = unlikelyMiss
 		}
 	case c.Operation == record.Range:
-		ends = 0.3 // the write is still to come
+		ends = readBeforeWriteEnds
 	case c.Hit == record.Yes:
-		ends = 0.9
+		ends = writtenEnds
 		if refused {
 			plausible = contradiction
 		}
 	case c.Hit == record.No:
-		ends = 0.5
+		ends = lostCompareEnds
 		if granted && f.Verb == "create" {
 			plausible = contradiction
 		}

@@ -44,9 +44,6 @@ const (
 	children                // any object directly under the key
 )
 
-// shortestCall is the threshold below which etcd logs no call.
-const shortestCall = 100 * time.Millisecond
-
 // waitsOf lists where in a request an etcd call can lie. A step that is one
 // call from end to end is an exact wait. Whatever time such steps and webhooks
 // leave is a possible wait, as is the whole of a request that has no block.
@@ -119,7 +116,7 @@ func hasReadInside(it *record.Item) bool {
 func (w *waitList) addExact(b *record.Record, it *record.Item, parent, key string, access kube.Access) {
 	s := wait{
 		request: w.request, from: b.Start.Add(it.Offset), to: b.Start.Add(it.End()), slack: tick,
-		starts: 0.98, ends: 0.95, chance: 1, reads: access == kube.Read, writes: access == kube.Write,
+		starts: exactStarts, ends: exactEnds, chance: 1, reads: access == kube.Read, writes: access == kube.Write,
 		key: w.key, group: w.group,
 	}
 	probe := it.Name == kube.RevisionProbe
@@ -134,15 +131,14 @@ func (w *waitList) addExact(b *record.Record, it *record.Item, parent, key strin
 	}
 	switch {
 	case it.Estimated != "" && w.facts.Verb != "get" && w.facts.Verb != "list":
-		s.ends = 0.3
+		s.ends = estimatedEnds
 	case it.Step:
 		w.busy = append(w.busy, [2]record.Time{s.from, s.to})
 	}
 	if strings.HasPrefix(it.Name, "List") && it.Name != "List(recursive=false) etcd3" {
-		// Decoding follows the read, and there may be more pages.
 		s.scope = collection
-		s.starts = 0.8
-		s.ends = 0.5
+		s.starts = listStarts
+		s.ends = listEnds
 	}
 	if s.writes {
 		w.describeWrite(&s, b, it, parent)
@@ -166,7 +162,7 @@ func (w *waitList) describeWrite(s *wait, b *record.Record, it *record.Item, par
 	})
 	switch {
 	case StepError(it) != "":
-		s.chance = 0.1 // a write that fails leaves a stats line at most
+		s.chance = failedWriteChance
 	case again:
 		s.hit = record.No
 	case s.intent == record.Create:
@@ -200,7 +196,7 @@ func (w *waitList) addRest(outer *record.Record) {
 			w.addPossible(from, to, slack, 1)
 			for _, edge := range w.edges {
 				if edge > from.Add(lineLag) && to.Sub(edge) >= shortestCall {
-					w.addPossible(edge, to, tick, 0.5)
+					w.addPossible(edge, to, tick, fromStepChance)
 				}
 			}
 		}
@@ -213,15 +209,16 @@ func (w *waitList) addRest(outer *record.Record) {
 func (w *waitList) addPossible(from, to record.Time, slack time.Duration, chance float64) {
 	f := w.facts
 	v := wait{
-		request: w.request, from: from, to: to, slack: slack, lead: typicalStart, starts: 0.7, ends: 0.7, chance: chance,
+		request: w.request, from: from, to: to, slack: slack, lead: typicalStart,
+		starts: possibleStarts, ends: possibleEnds, chance: chance,
 		reads: true, writes: writes(f.Verb), key: w.key, group: w.group,
 	}
 	if f.Param("resourceVersion") == "0" && !v.writes {
-		v.chance *= 0.01 // served from the watch cache, if that is on and ready
+		v.chance *= cachedReadChance
 	}
 	switch f.Verb {
 	case "get":
-		v.starts, v.ends = 0.95, 0.95
+		v.starts, v.ends = getStarts, getEnds
 		if w.request.CachedGets {
 			w.waits = append(w.waits, v.over(f.ResourceKey(), object))
 		}
@@ -232,7 +229,7 @@ func (w *waitList) addPossible(from, to record.Time, slack time.Duration, chance
 		}
 		if f.Name == "" {
 			v.scope = children
-			v.chance /= 3 // a collection says less than a key
+			v.chance /= unnamedCreatePenalty
 		}
 	case "list", "watch", "deletecollection":
 		if f.Verb == "deletecollection" {
