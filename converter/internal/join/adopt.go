@@ -11,6 +11,11 @@ import (
 
 // adopt attaches the parts that have no audit id, by what they name and by
 // time: from the outside in, since each kind can own the next.
+//
+// An audit event adopts the "Update" block with its path that starts and ends
+// with it. That request then adopts the "GuaranteedUpdate etcd3" block of type
+// *core.Pod within it. If two updates of pods fit that block equally, assign
+// gives each one half, and the block stays a trace of its own.
 func (j *Joiner) adopt() {
 	isFresh := func(q *Request) bool { return !q.Settled && q.Admitted <= j.Now-arrivalWait }
 	if !slices.ContainsFunc(j.Requests, isFresh) {

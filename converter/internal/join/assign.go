@@ -26,8 +26,11 @@ type edge struct {
 	// odds are those of this owner against none, from this pair's fit alone.
 	odds float64
 	// vacancy is the chance that no rival takes the child's place in the owner.
-	vacancy, claim float64
-	probability    float64
+	vacancy float64
+	// claim is the odds of this owner against all of the child's other choices.
+	claim float64
+	// probability is the result.
+	probability float64
 }
 
 // assign gives each edge its probability, given that a child has one owner at
@@ -36,6 +39,15 @@ type edge struct {
 // It is loopy belief propagation, as used for data association in tracking.
 // Unlike a best assignment, it says how close the second best was: two equal
 // requests that start together get one half each, and neither is joined.
+//
+// Each round, a child claims an owner as strongly as it has nowhere else to go,
+// and the claims of its rivals lower the vacancy that it finds there. Take two
+// calls that overlap, with odds of 1000 wherever they fit:
+//
+//	call 1 fits A only    A is all it has: its claim is 1000
+//	call 2 fits A and B   its vacancy in A is 1/1001, and in B it is 1
+//
+// By its own odds call 2 is a tie. It comes out as B's at 0.998, as call 1 is A's.
 func assign(edges []*edge, none []float64) {
 	var groups [][]*edge
 	groupOf := map[*Request]int{}

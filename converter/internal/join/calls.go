@@ -131,6 +131,10 @@ func endOf(c *Call) record.Time   { return c.End() }
 const neighbours = 12
 
 // pairLines gives each line to at most one of the lines that can lie around it, the best fits first.
+//
+// Stats lines that start at 1.0020 and 1.0030 s both fit around a trace that
+// starts at 1.0031 s. The second is nearer and takes it, which leaves the first
+// to the trace that starts at 1.0021 s.
 func pairLines(lines, outers []*Call, at func(*Call) record.Time, cost func(line, outer *Call) (time.Duration, bool)) {
 	if len(lines) == 0 {
 		return

@@ -17,6 +17,9 @@ import (
 // The evidence is votes: a call and a wait, within MaxSkew of each other, that
 // have the same key and length and no rival that does. A call starts after its
 // wait and ends before it, so each vote bounds the offset from both sides.
+//
+// A get from 1.000 to 1.600 s and a read from 3.001 to 3.599 s say that etcd's
+// clock is ahead by at least 1.999 s (the ends) and at most 2.001 s (the starts).
 type clock struct {
 	Requests string `json:"requests"`
 	Calls    string `json:"calls"`
@@ -194,6 +197,11 @@ func (k *clock) at(t record.Time) estimate {
 }
 
 // agreed finds the offset that most votes agree on, if most do.
+//
+// Of votes for 1999 to 2001, 1997 to 2002, 1998 to 2004 and 340 to 350 ms, the
+// first three agree. They leave 1999 to 2001 ms, and the offset is put just
+// under the upper bound, since a call starts sooner after its wait than it ends
+// before it. Bounds that allow an offset of 0 move nothing.
 func agreed(votes []vote) estimate {
 	slices.SortStableFunc(votes, func(a, b vote) int { return cmp.Compare(a.High, b.High) })
 	var best []vote

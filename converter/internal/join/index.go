@@ -64,6 +64,9 @@ func (q *Request) stream() string {
 // candidates yields the lists of waits that a call's key can be in, each with
 // what precedes their key in the call's. The apiserver never logs its prefix,
 // so every suffix of the key is tried.
+//
+// For /registry/pods/shop/web, it finds the waits on /pods/shop/web, and those
+// on any child of /pods/shop, both with "/registry" before them.
 func (x *waitIndex) candidates(c *record.Call) iter.Seq2[[]*wait, string] {
 	return func(yield func([]*wait, string) bool) {
 		key, how := c.Key, object

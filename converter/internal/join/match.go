@@ -12,7 +12,7 @@ import (
 
 // This file decides which request made which etcd call. No id links the two,
 // so each pair gets odds from what it agrees on (docs/join.md), and assign
-// turns those into probabilities.
+// turns those into probabilities. The numbers are in probabilities.go.
 
 // maxPasses bounds how often the rest of a request's time is searched for its next call.
 const maxPasses = 8
@@ -63,6 +63,11 @@ func (j *Joiner) matchCalls() {
 }
 
 // matchPass joins the calls that it is sure of, and returns those that another pass may join.
+//
+// It finds each call's matches, lets assign weigh them, and places the calls
+// whose request is due. A list from 1.000 to 1.900 s that is given a page from
+// 1.002 to 1.402 s is left with a wait from 1.402 s. A read that begins at
+// 1.410 s was 410 ms late for the list, but is only 8 ms late in the next pass.
 func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (again []*Call) {
 	matches := make([]match, 0, 2*len(calls))
 	none := make([]float64, len(calls))
@@ -229,6 +234,16 @@ func (w *wait) admits(c *record.Call) bool {
 }
 
 // odds weighs the call's being made in this wait against its request's being in no log.
+//
+// For a get from 1.000 to 1.800 s, and a read of its key from 1.002 to 1.798 s:
+//
+//	start    2 ms late, where 6 ms is typical     92 per second
+//	end      2 ms early, where 35 ms is typical   18 per second
+//	rarity   8 times the shortest call            22
+//	odds     92 × 18 × 22 / unloggedOnKey         about 750,000
+//
+// A read that starts 42 ms late gets about 19,000, and one that starts 38 ms
+// before the get as good as 0.
 func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float64 {
 	if !w.admits(c) {
 		return 0

@@ -75,6 +75,8 @@ func (s *reconciles) size() int {
 // addControllerLine groups lines by their reconcile id. With none, a reconcile
 // ends at the framework's end line, or when its first message comes again:
 // no idle gap can tell, since reconciles may follow each other at once.
+//
+// So "fetching", "scaling", "fetching" about one object are two reconciles.
 func (j *Joiner) addControllerLine(line *record.Record) {
 	s, l := &j.Reconciles, line.Controller
 	controller := line.Origin.Stream + "\x00" + l.Controller

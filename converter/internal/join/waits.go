@@ -47,6 +47,13 @@ const (
 // waitsOf lists where in a request an etcd call can lie. A step that is one
 // call from end to end is an exact wait. Whatever time such steps and webhooks
 // leave is a possible wait, as is the whole of a request that has no block.
+//
+// For an update of 1200 ms:
+//
+//	   0 to  300 ms   no step                   a possible wait, for a read or a write
+//	 300 to  700 ms   Call validating webhook   no wait
+//	 700 to 1195 ms   Txn call completed        an exact wait, for a write
+//	1195 to 1200 ms   no step                   too short for a call that etcd logs
 func waitsOf(q *Request) []wait {
 	if q.waits != nil {
 		return q.waits
