@@ -3,6 +3,7 @@ module github.com/kubelag/kubelag
 go 1.26.0
 
 require (
+	github.com/DataDog/sketches-go v1.4.8
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/klauspost/compress v1.21.0
 	github.com/mattn/go-runewidth v0.0.33

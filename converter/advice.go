@@ -69,7 +69,8 @@ func (s *survey) note(r *record.Record) {
 		s.apiserver = true
 		return
 	case r.Block != nil:
-		if s.blocks = s.blocks.With(r.End()); kube.RoleOf(r.Block.Name) == kube.Foreign {
+		s.blocks = s.blocks.With(r.End())
+		if kube.RoleOf(r.Block.Name) == kube.Foreign {
 			return
 		}
 		s.apiserver = true
@@ -194,7 +195,8 @@ func (s *survey) likelyZone() (best time.Duration) {
 			}
 			zone, ok := calendar.ZoneBetween(local, instant)
 			if ok && (q.length-c.length).Abs() < 50*time.Millisecond && (local.Sub(instant)-zone).Abs() <= join.MaxSkew {
-				if pairs[zone]++; pairs[zone] > pairs[best] {
+				pairs[zone]++
+				if pairs[zone] > pairs[best] {
 					best = zone
 				}
 			}

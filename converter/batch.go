@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,6 +25,7 @@ import (
 const (
 	sortedBytes   = 32 << 20
 	floatingBytes = 16 << 20
+	trafficBytes  = 8 << 20
 	joinBytes     = 128 << 20
 )
 
@@ -32,6 +34,7 @@ const (
 // entries. Memory is bounded, since large inputs are sorted in a temporary file.
 type Batch struct {
 	settings Settings
+	keep     parse.Keep
 	engine   *engine
 	// workers has a place for each goroutine that may parse.
 	workers chan struct{}
@@ -39,11 +42,15 @@ type Batch struct {
 	mu sync.Mutex
 	// floating holds the records whose zone or year only the other logs can give.
 	sorted, floating *spool.Spool
-	calendar         calendar.Calendar
-	fragments        []*parse.Entry
-	tally            tally.Tally
-	last             record.Time
-	err              error
+	// traffic holds a summary of each request, and counted how many.
+	traffic   *spool.Spool
+	counted   int
+	scratch   []byte
+	calendar  calendar.Calendar
+	fragments []*parse.Entry
+	tally     tally.Tally
+	last      record.Time
+	err       error
 }
 
 // NewBatch returns an empty Batch, or the error of [Settings.Validate].
@@ -55,15 +62,16 @@ func NewBatch(s Settings) (*Batch, error) {
 		s.Now = time.Now()
 	}
 	return &Batch{
-		settings: s, engine: newEngine(s, joinBytes, join.State{}), workers: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		sorted: spool.New(sortedBytes), floating: spool.New(floatingBytes), calendar: calendar.Calendar{Overrides: s.overrides()},
+		settings: s, keep: s.keep(), engine: newEngine(s, joinBytes, join.State{}), workers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		sorted: spool.New(sortedBytes), floating: spool.New(floatingBytes), traffic: spool.New(trafficBytes),
+		calendar: calendar.Calendar{Overrides: s.overrides()},
 	}, nil
 }
 
 // parse decodes entries and stores their records. Any number may run at once.
 func (b *Batch) parse(entries []*parse.Entry) {
 	var counts tally.Tally
-	parser := parse.Parser{Keep: b.settings.keep(), Overrides: b.settings.overrides(), Tally: &counts}
+	parser := parse.Parser{Keep: b.keep, Overrides: b.settings.overrides(), Tally: &counts}
 	parsed, ends := make([]parse.Parsed, 0, len(entries)), make([]int, 1, len(entries)+1)
 	packed := make([]byte, 0, 256*len(entries))
 	for _, e := range entries {
@@ -80,19 +88,39 @@ func (b *Batch) parse(entries []*parse.Entry) {
 	for i, p := range parsed {
 		b.calendar.Learn(p.Record, p.Shown)
 		if ends[i+1] > ends[i] {
-			b.engine.copies.note(p.Record)
+			if b.keep.Joins(p.Record) {
+				b.engine.copies.note(p.Record)
+			}
 			b.store(p.Record, packed[ends[i]:ends[i+1]])
 		}
 	}
 }
 
 func (b *Batch) store(r *record.Record, packed []byte) {
-	switch {
-	case b.err != nil:
-	case r.Doubt.Floating():
-		b.err = b.floating.Add(r, packed)
-	default:
-		b.err, b.last = b.sorted.Add(r, packed), max(b.last, r.End())
+	if r.Doubt.Floating() {
+		b.add(b.floating, spool.Of(r, packed))
+		return
+	}
+	if b.keep.Counts(r) {
+		summary := record.SummaryOf(r)
+		b.scratch = summary.Append(b.scratch[:0])
+		b.addTraffic(spool.Packed{Due: summary.Due(), Origin: r.Origin, Line: r.Line, Data: b.scratch})
+	}
+	if b.keep.Joins(r) {
+		b.add(b.sorted, spool.Of(r, packed))
+		b.last = max(b.last, r.End())
+	}
+}
+
+func (b *Batch) addTraffic(p spool.Packed) {
+	b.add(b.traffic, p)
+	b.counted++
+}
+
+// add keeps the first error.
+func (b *Batch) add(to *spool.Spool, p spool.Packed) {
+	if b.err == nil {
+		b.err = to.Add(p)
 	}
 }
 
@@ -108,7 +136,8 @@ func (b *Batch) settle() error {
 	b.calendar.CompareIDs()
 	var packed []byte
 	for r, err := range b.floating.Sorted() {
-		if b.err = cmp.Or(b.err, err); b.err != nil {
+		b.err = cmp.Or(b.err, err)
+		if b.err != nil {
 			break
 		}
 		b.calendar.Resolve(r, record.TimeOf(b.settings.Now))
@@ -161,16 +190,39 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 	if err := b.settle(); err != nil {
 		return err
 	}
+	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
+	traffic, err := b.traffic.Read()
+	if err != nil {
+		return err
+	}
+	send := func() error {
+		for _, traces := range b.engine.take() {
+			results <- traces
+		}
+		return ctx.Err()
+	}
+	var summary record.Summary[string]
+	count := func(p spool.Packed) error {
+		record.DecodeSummary(&summary, p.Data)
+		if b.engine.count(&summary, p.Origin, p.Line, p.Due) {
+			return send()
+		}
+		return nil
+	}
 	for r, err := range b.sorted.Sorted() {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+		if err == nil {
+			err = traffic.Until(r.Due(), count)
+		}
+		if err != nil {
 			return err
 		}
 		b.engine.add(r, r.Due())
-		for _, traces := range b.engine.take() {
-			if results <- traces; ctx.Err() != nil {
-				return ctx.Err()
-			}
+		if err := send(); err != nil {
+			return err
 		}
+	}
+	if err := traffic.Until(math.MaxInt64, count); err != nil {
+		return err
 	}
 	b.engine.addTied()
 	b.engine.joiner.Flush()
@@ -193,8 +245,9 @@ func (b *Batch) Advice() []string {
 
 // Close removes the temporary files.
 func (b *Batch) Close() error {
+	err := errors.Join(b.sorted.Close(), b.traffic.Close())
 	if b.floating != nil {
-		return errors.Join(b.sorted.Close(), b.floating.Close())
+		return errors.Join(err, b.floating.Close())
 	}
-	return b.sorted.Close()
+	return err
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/parse"
+	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/converter/internal/spool"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
@@ -27,12 +29,14 @@ const (
 func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 	j := job{batch: b}
 	var counts tally.Tally
-	scanner := parse.NewScanner(parse.State{}, b.settings.keep(), &counts, j.add)
+	scanner := parse.NewScanner(parse.State{}, b.keep, &counts, j.add)
+	scanner.Count = j.count
 	unwrapper := envelope.New(envelope.Describe(source.Path, source.Resource), &counts, scanner.Add)
 	err := readLines(ctx, r, unwrapper, &counts)
 	unwrapper.Flush()
 	scanner.Flush(scanner.Position)
 	j.start()
+	j.storeTraffic()
 	j.running.Wait()
 
 	b.mu.Lock()
@@ -49,7 +53,8 @@ func readLines(ctx context.Context, r io.Reader, u *envelope.Unwrapper, counts *
 		counts.Bytes += int64(len(line))
 		full := errors.Is(err, bufio.ErrBufferFull)
 		if full || length > 0 {
-			if length += len(line); length <= envelope.MaxLine {
+			length += len(line)
+			if length <= envelope.MaxLine {
 				long = append(long, line...)
 			}
 			line = long
@@ -82,6 +87,28 @@ type job struct {
 	entries []*parse.Entry
 	bytes   int
 	running sync.WaitGroup
+	// summaries are gathered so that the Batch is locked once for many. Their data is in packed.
+	summaries []spool.Packed
+	packed    []byte
+}
+
+func (j *job) count(s *record.Summary[[]byte], l *envelope.Line) {
+	start := len(j.packed)
+	j.packed = s.Append(j.packed)
+	j.summaries = append(j.summaries, spool.Packed{Due: s.Due(), Origin: l.Origin, Line: l.Number, Data: j.packed[start:]})
+	if len(j.summaries) == jobEntries {
+		j.storeTraffic()
+	}
+}
+
+func (j *job) storeTraffic() {
+	j.batch.mu.Lock()
+	defer j.batch.mu.Unlock()
+	for _, p := range j.summaries {
+		j.batch.addTraffic(p)
+	}
+	j.summaries = j.summaries[:0]
+	j.packed = j.packed[:0]
 }
 
 func (j *job) add(e *parse.Entry) {

@@ -2,6 +2,7 @@ package converter
 
 import (
 	"cmp"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
@@ -53,6 +54,17 @@ func (e *engine) add(r *record.Record, at record.Time) {
 		e.addTied()
 	}
 	e.tied, e.tiedAt = append(e.tied, r), at
+}
+
+// count takes a request of the traffic at a time on the join's clock. It reports whether that moved the clock on.
+func (e *engine) count(s *record.Summary[string], origin *record.Origin, line int, at record.Time) (moved bool) {
+	moved = at.Sub(e.joiner.Time()) >= time.Second
+	if moved {
+		e.addTied()
+		e.joiner.Advance(at)
+	}
+	e.tap.counter.add(s, origin, line)
+	return moved
 }
 
 // addTied hands the records of one instant to the join, which keeps the first of any copies.

@@ -87,7 +87,7 @@ func (f *Filter) keepsFactAt(t time.Time) bool {
 	return !f.choosesWork() && !t.Before(f.Since) && (f.Until.IsZero() || !t.After(f.Until))
 }
 
-func (f *Filter) test(t join.Tree, trace pcommon.TraceID) (p passed) {
+func (f *Filter) test(t join.Tree, trace pcommon.TraceID) passed {
 	start, end := t.Times()
 	facts := &join.Facts{}
 	if t.Request != nil && t.Request.IsRequest() {
@@ -95,7 +95,11 @@ func (f *Filter) test(t join.Tree, trace pcommon.TraceID) (p passed) {
 	} else if t.Reconcile != nil {
 		facts.Namespace = t.Reconcile.About.Namespace
 	}
-	p[byTime] = !end.UTC().Before(f.Since) && (f.Until.IsZero() || !start.UTC().After(f.Until))
+	return f.testWork(start.UTC(), end.UTC(), facts, trace.String())
+}
+
+func (f *Filter) testWork(start, end time.Time, facts *join.Facts, traceID string) (p passed) {
+	p[byTime] = !end.Before(f.Since) && (f.Until.IsZero() || !start.After(f.Until))
 	p[byDuration] = end.Sub(start) >= f.MinDuration
 	p[byVerb] = anyOf(f.Verbs, func(verb string) bool { return strings.EqualFold(verb, facts.Verb) })
 	p[byResource] = anyOf(f.Resources, facts.Is)
@@ -104,7 +108,7 @@ func (f *Filter) test(t join.Tree, trace pcommon.TraceID) (p passed) {
 	p[byUserAgent] = anyOf(f.UserAgents, func(part string) bool { return strings.Contains(facts.UserAgent, part) })
 	p[byStatus] = anyOf(f.Statuses, func(status string) bool { return isStatus(status, facts) })
 	p[byID] = anyOf(f.AuditIDs, func(id string) bool {
-		return kube.ShortAuditID(id) == kube.ShortAuditID(facts.AuditID) || asTraceID(id) == trace.String()
+		return kube.ShortAuditID(id) == kube.ShortAuditID(facts.AuditID) || asTraceID(id) == traceID
 	})
 	return p
 }

@@ -47,7 +47,8 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		live := follow(t, tracetest.Now, 1<<20)
 		for i, line := range strings.Split(text, "\n") {
-			if live.add("log", line); i < 16 {
+			live.add("log", line)
+			if i < 16 {
 				live.wait(500 * time.Millisecond)
 				live.restart(time.Second)
 			}

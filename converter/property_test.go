@@ -47,7 +47,8 @@ func perform(r *rand.Rand, t *trace.Trace, w *work, depth int) {
 	last := w.start
 	for left := r.IntN(4); left >= 0; left-- {
 		item := work{name: fmt.Sprintf(`item "%d"`, r.IntN(1000)), start: last, fields: randomFields(r)}
-		if pause(); left > 0 && depth < 3 && r.IntN(2) == 0 {
+		pause()
+		if left > 0 && depth < 3 && r.IntN(2) == 0 {
 			item.start = time.Now()
 			nested := t.Nest(item.name, item.fields...)
 			perform(r, nested, &item, depth+1)

@@ -72,7 +72,10 @@ func (s Settings) keep() parse.Keep {
 	// A request lasts a little longer than its call.
 	keep := parse.Keep{SlowerThan: min(s.threshold(), shortestCall), AuditIDs: s.Filter.idSpellings()}
 	if s.Tap != nil {
-		keep.Facts, keep.Quotes = s.Tap.Fact != nil, s.Tap.Trace != nil
+		keep.Facts = s.Tap.Fact != nil
+		keep.Quotes = s.Tap.Trace != nil
+		keep.Requests = s.Tap.Request != nil
+		keep.OnlyRequests = s.Tap.Only && s.Tap.Trace == nil
 	}
 	return keep
 }

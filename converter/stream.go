@@ -121,7 +121,8 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 	s.now = record.TimeOf(now)
 	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
 		src := s.sources[key]
-		if src.expire(s.now); s.now.Sub(src.heard) > forgetSource && !src.isWaiting() {
+		src.expire(s.now)
+		if s.now.Sub(src.heard) > forgetSource && !src.isWaiting() {
 			delete(s.sources, key)
 		}
 	}

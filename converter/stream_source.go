@@ -72,7 +72,8 @@ func (s *Stream) openSource(from Source, wrappers envelope.State, blocks parse.S
 	src := &source{from: from, heard: s.now, racingUntil: s.now.Add(racePause)}
 	src.scanner = parse.NewScanner(blocks, s.settings.keep(), &s.tally, s.take)
 	src.unwrapper = envelope.New(envelope.Describe(from.Path, from.Resource), &s.tally, func(l *envelope.Line) {
-		if src.scanner.Add(l); src.probing && l.Shape != envelope.Other && l.Shape != envelope.Trace {
+		src.scanner.Add(l)
+		if src.probing && l.Shape != envelope.Other && l.Shape != envelope.Trace {
 			e := src.scanner.Entry(l)
 			if r, ok := s.parser.TimeOf(&e); ok {
 				src.latest, src.reachedAt = r, s.now
@@ -98,7 +99,8 @@ func (src *source) add(s *Stream, lines []Line) {
 		for rest, more := l.Text, true; more; more = len(rest) > 0 {
 			var line []byte
 			line, rest, _ = bytes.Cut(rest, []byte("\n"))
-			if s.tally.Lines++; len(line) > envelope.MaxLine {
+			s.tally.Lines++
+			if len(line) > envelope.MaxLine {
 				src.unwrapper.SkipLongLine(l.Number)
 			} else {
 				src.unwrapper.Add(line, l.Number, stamp)

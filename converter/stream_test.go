@@ -103,7 +103,8 @@ func TestSaveAndRestoreChangeNothing(t *testing.T) {
 		logs := tracetest.Capture(t, capture)
 		f, polls := follow(t, tracetest.Now, 32<<20), 0
 		f.tail(tracetest.Interleave(logs), func() {
-			if polls++; polls%17 == 0 {
+			polls++
+			if polls%17 == 0 {
 				f.restart(time.Hour)
 			}
 		})
@@ -163,7 +164,8 @@ func TestABacklogLargerThanMemoryJoinsAsABatchDoes(t *testing.T) {
 	for left := true; left; f.now = f.now.Add(time.Millisecond) {
 		left = false
 		for i, lines := range files {
-			if left = left || len(lines) > 0; len(lines) > 0 && !f.Ahead(converter.Source{Path: logs[i].Path}, f.now) {
+			left = left || len(lines) > 0
+			if len(lines) > 0 && !f.Ahead(converter.Source{Path: logs[i].Path}, f.now) {
 				n := min(len(lines), []int{100, 7, 30}[i])
 				f.add(logs[i].Path, lines[:n]...)
 				files[i] = lines[n:]

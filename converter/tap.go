@@ -24,6 +24,9 @@ type tapper struct {
 	builder *spans.Builder
 	// redactor is nil without redaction.
 	redactor *redact.Redactor
+	counter  *counter
+	// countsBlocks means that no log has the requests, so those of the Trace blocks are the traffic.
+	countsBlocks bool
 }
 
 func newTapper(s Settings, output spans.Settings, redactor *redact.Redactor) *tapper {
@@ -35,11 +38,15 @@ func newTapper(s Settings, output spans.Settings, redactor *redact.Redactor) *ta
 	if s.Redact {
 		t.redactor = redactor
 	}
+	t.counter = newCounter(t.Request, &t.filter, t.redactor)
 	return t
 }
 
 // tree returns the number of its spans.
 func (t *tapper) tree(finished join.Tree, hidden bool) int {
+	if t.countsBlocks && finished.Request != nil && finished.Request.IsRequest() {
+		t.counter.addTraced(finished.Request)
+	}
 	if t.Trace == nil {
 		return 0
 	}
@@ -104,8 +111,12 @@ func (b *Batch) cover() {
 		Lines: report.Lines, Requests: b.tally.Fast + report.AuditEvents + report.HTTPLines, Blocks: s.requestBlocks,
 		APIServer: s.apiserver, Etcd: s.etcd || s.calls.Count > 0, Minor: s.minor, Warnings: s.warn(&b.calendar, b.settings.Redact),
 	}
-	if report.Traces == 0 && report.Filtered > 0 {
+	switch quick := t.counter.kept > 0 && !t.countsBlocks; {
+	case report.Traces > 0, quick:
+	case report.Filtered > 0:
 		c.FilteredOut = s.filteredOut(report)
+	case t.counter.hidden > 0:
+		c.FilteredOut = "The filters dropped all " + words.Count(t.counter.hidden, "request") + "."
 	}
 	for _, skip := range report.Skipped {
 		if reason := tally.Reason(skip.Reason); reason == tally.Duplicate || reason == tally.Unattached {

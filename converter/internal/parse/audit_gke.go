@@ -24,6 +24,7 @@ func parseCloudAudit(entry gjson.Result) (*record.Record, error) {
 	method, resource := payload.Get("methodName").Str, payload.Get("resourceName").Str
 	q := &record.Request{
 		Audited:    true,
+		Rewritten:  true,
 		Unfinished: entry.Get("operation.first").Bool() && !entry.Get("operation.last").Bool(),
 		AuditID:    cmp.Or(entry.Get("operation.id").Str, entry.Get("insertId").Str),
 		Verb:       method[strings.LastIndexByte(method, '.')+1:],

@@ -25,7 +25,8 @@ func (l *logLine) decodeFlatJSON(text string) (rest string) {
 			return "{" + rest
 		}
 		key, value := unquoteJSON(rest[:n]), rest[n+1:]
-		if n = flatLength(value); n == 0 || n == len(value) || value[n] != ',' && value[n] != '}' {
+		n = flatLength(value)
+		if n == 0 || n == len(value) || value[n] != ',' && value[n] != '}' {
 			return "{" + rest
 		}
 		if value[0] == '"' {
@@ -33,7 +34,8 @@ func (l *logLine) decodeFlatJSON(text string) (rest string) {
 		} else {
 			l.setRaw(key, value[:n])
 		}
-		if rest = value[n+1:]; value[n] == '}' {
+		rest = value[n+1:]
+		if value[n] == '}' {
 			break
 		}
 	}

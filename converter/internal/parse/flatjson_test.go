@@ -22,7 +22,8 @@ func FuzzFlatJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		quick, slow := logLine{Shape: envelope.ZapJSON}, logLine{Shape: envelope.ZapJSON}
-		if quick.decodeJSON(text); !json.Valid([]byte(text)) || !strings.HasPrefix(text, "{") {
+		quick.decodeJSON(text)
+		if !json.Valid([]byte(text)) || !strings.HasPrefix(text, "{") {
 			return
 		}
 		slow.decodeJSON(" " + text)

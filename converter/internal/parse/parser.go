@@ -46,18 +46,32 @@ func (e *Entry) IsSound() bool {
 type Keep struct {
 	// Facts keeps the lines that make no span but may hold a fact, and Quotes each record's line.
 	Facts, Quotes bool
+	// Requests keeps every request, for traffic. OnlyRequests means that none of them is for the join.
+	Requests, OnlyRequests bool
 	// SlowerThan is the least duration of a request that nothing else marks out.
 	SlowerThan time.Duration
 	// AuditIDs are kept however quick.
 	AuditIDs []string
 }
 
-func (k *Keep) request(r *record.Record) bool {
+// Joins reports whether a record is for the join. A quick request is only traffic.
+func (k *Keep) Joins(r *record.Record) bool {
 	q := r.Request
+	if q == nil {
+		return true
+	}
+	if k.OnlyRequests {
+		return false
+	}
 	if kube.Sampled(q.AuditID) {
 		return true
 	}
 	return !q.Unfinished && (r.Length >= k.SlowerThan || kube.Failed(q.Status) || k.named([]byte(q.AuditID)))
+}
+
+// Counts reports whether a record is traffic.
+func (k *Keep) Counts(r *record.Record) bool {
+	return k.Requests && r.Request != nil && !r.Request.Unfinished
 }
 
 // Parser decodes entries. It is not safe for concurrent use: make one for each goroutine.
@@ -96,9 +110,13 @@ func (p *Parser) Parse(e *Entry) (Parsed, bool) {
 	case err != nil:
 		p.Tally.Skip(tally.Unreadable, fmt.Sprintf("%s with %v", e.Format, err), e.Origin.File, e.Line)
 	case r == nil:
-	case r.Request != nil && !p.Keep.request(r):
-		p.Tally.Fast++
 	default:
+		if !p.Keep.Joins(r) {
+			p.Tally.Fast++
+			if !p.Keep.Counts(r) {
+				break
+			}
+		}
 		r.Origin, r.Line = e.Origin, e.Line
 		p.quote(r, e)
 		return Parsed{r, p.Overrides.Apply(r, hint)}, true

@@ -18,6 +18,10 @@ type Scanner struct {
 	keep  Keep
 	tally *tally.Tally
 	emit  func(*Entry)
+	// Count, if set, gets the quick audit events that Keep asks for, in place of their entries. It must not keep the summary.
+	Count   func(*record.Summary[[]byte], *envelope.Line)
+	quick   quickAudit
+	counted int
 
 	open map[string]*queued
 	// The starts of the last klog line and of the last line that may show a zone, as neighbours in time.
@@ -157,7 +161,7 @@ func relayedLine(message []byte) []byte {
 func (s *Scanner) classify(l *envelope.Line, message []byte) string {
 	switch l.Shape {
 	case envelope.Audit:
-		if s.keep.isFastAudit(l.Text) {
+		if s.needsNoEntry(l) {
 			s.tally.Fast++
 			return ""
 		}
@@ -172,7 +176,7 @@ func (s *Scanner) classify(l *envelope.Line, message []byte) string {
 		}
 	}
 	switch f := formatOf(message); {
-	case f == httpLog && s.keep.isFastHTTP(message):
+	case f == httpLog && !s.keep.Requests && s.keep.isFastHTTP(message):
 		s.tally.Fast++
 	case f != nil:
 		return f.name
@@ -180,6 +184,27 @@ func (s *Scanner) classify(l *envelope.Line, message []byte) string {
 		return controllerLine.name
 	}
 	return ""
+}
+
+// needsNoEntry reports whether an audit event is of no use to the join, and has been counted if it is to be.
+func (s *Scanner) needsNoEntry(l *envelope.Line) bool {
+	if !s.keep.OnlyRequests && !s.keep.isFastAudit(l.Text) {
+		return false
+	}
+	if !s.keep.Requests {
+		return true
+	}
+	// The calendar finds the zone of an HTTP log by the ids that it shares with these.
+	const forTheCalendar = 256
+	s.counted++
+	if s.Count == nil || s.counted%forTheCalendar == 1 {
+		return false
+	}
+	ended, ok := s.quick.read(l.Text)
+	if ok && ended {
+		s.Count(&s.quick.Summary, l)
+	}
+	return ok
 }
 
 // Entry makes an entry of any line, to ask a Parser for its time.
@@ -217,7 +242,10 @@ func (s *Scanner) continueValue(l *envelope.Line) bool {
 	}
 	if !hasPrefix(bare, ">") {
 		v.Lines = append(append(v.Lines, '\n'), l.Text...)
-	} else if v.Lines = append(append(v.Lines, "\n "...), bare...); !bytes.HasSuffix(bare, []byte("=<")) {
+		return true
+	}
+	v.Lines = append(append(v.Lines, "\n "...), bare...)
+	if !bytes.HasSuffix(bare, []byte("=<")) {
 		s.finishValue()
 	}
 	return true

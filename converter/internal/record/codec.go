@@ -176,7 +176,7 @@ func (c *codec) record(r *Record) {
 		v := r.Request
 		c.strings(&v.AuditID, &v.Verb, &v.URI, &v.Name, &v.User, &v.Impersonated, &v.UserAgent, &v.Client,
 			&v.Message, &v.PriorityLevel, &v.FlowSchema, &v.FailedOpen)
-		c.flags(&v.Audited, &v.Unfinished)
+		c.flags(&v.Audited, &v.Unfinished, &v.Rewritten)
 		number(c, &v.Status)
 		c.items(&v.Latencies)
 	case present(c, &r.Note):

@@ -40,6 +40,8 @@ func (it *Item) Walk(visit func(*Item)) {
 // Request is an audit event or an HTTP log line.
 type Request struct {
 	Audited bool `json:"audited,omitempty"`
+	// Rewritten marks GKE's form of an audit event, which has no query, and no length unless it was slow.
+	Rewritten bool `json:"rewritten,omitempty"`
 	// Unfinished marks an audit stage before the last.
 	Unfinished    bool   `json:"unfinished,omitempty"`
 	AuditID       string `json:"audit_id,omitempty"`

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"math"
 	"os"
 	"slices"
 
@@ -46,15 +47,16 @@ func New(memory int) *Spool {
 	return &Spool{memory: memory, indexOf: map[*record.Origin]uint32{}}
 }
 
-// Add takes a record and its packed form.
-func (s *Spool) Add(r *record.Record, packed []byte) error {
+// Add copies the data.
+func (s *Spool) Add(r Packed) error {
+	packed := r.Data
 	index, known := s.indexOf[r.Origin]
 	if !known {
 		index = uint32(len(s.origins))
 		s.origins = append(s.origins, r.Origin)
 		s.indexOf[r.Origin] = index
 	}
-	s.entries = append(s.entries, entry{r.Due(), uint32(r.Line), index, uint32(len(s.arena)), uint32(len(packed))})
+	s.entries = append(s.entries, entry{r.Due, uint32(r.Line), index, uint32(len(s.arena)), uint32(len(packed))})
 	if need := len(s.arena) + len(packed); need > cap(s.arena) {
 		// Pages cost nothing until they are written, so all but a small log gets the whole at once.
 		const small = 256 << 10
@@ -124,25 +126,22 @@ func (s *Spool) spill() (err error) {
 	return w.Flush()
 }
 
-// Sorted yields every record in time order. It may be called once.
+// Sorted yields what was added as records, in time order. It may be called once.
 func (s *Spool) Sorted() iter.Seq2[*record.Record, error] {
 	return func(yield func(*record.Record, error) bool) {
-		s.sort()
-		m, err := s.merge()
-		for err == nil && len(m.cursors) > 0 {
-			first := m.cursors[0]
-			var r *record.Record
-			r, err = record.Decode(first.data, s.origins[first.origin])
-			if err != nil {
-				break
-			}
-			if !yield(r, nil) {
-				return
-			}
-			err = m.advance()
+		stopped := errors.New("stopped")
+		reader, err := s.Read()
+		if err == nil {
+			err = reader.Until(math.MaxInt64, func(p Packed) error {
+				r, err := record.Decode(p.Data, p.Origin)
+				if err == nil && !yield(r, nil) {
+					return stopped
+				}
+				return readingBack(err)
+			})
 		}
-		if err != nil {
-			yield(nil, fmt.Errorf("reading back a temporary file: %w", err))
+		if err != nil && !errors.Is(err, stopped) {
+			yield(nil, err)
 		}
 	}
 }

@@ -56,7 +56,8 @@ func ParsePath(path string) Target {
 	var segments [11]string
 	parts := segments[:0]
 	for part := range strings.SplitSeq(strings.Trim(path, "/"), "/") {
-		if parts = append(parts, part); len(parts) == len(segments)-2 {
+		parts = append(parts, part)
+		if len(parts) == len(segments)-2 {
 			break
 		}
 	}
@@ -90,11 +91,7 @@ func (t Target) Param(key string) string {
 
 // Streams reports whether the request stays open by design.
 func (t Target) Streams() bool {
-	switch t.Subresource {
-	case "exec", "attach", "portforward", "proxy", "log":
-		return true
-	}
-	return t.watch || strings.HasPrefix(t.Path, "/debug/pprof/")
+	return t.watch || isStreamed(t.Subresource) || strings.HasPrefix(t.Path, "/debug/pprof/")
 }
 
 // Verb gives the audit log's verb for an HTTP method, a metrics verb such as
@@ -137,4 +134,19 @@ func Failed(status int) bool { return status >= 500 || status == 429 }
 func IsProbe(path string) bool {
 	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	return first == "readyz" || first == "livez" || first == "healthz"
+}
+
+// Writes reports whether an audit log's verb changes something.
+func Writes(verb string) bool {
+	return verb == "create" || verb == "update" || verb == "patch" || verb == "delete" || verb == "deletecollection"
+}
+
+// MayStream is false for most URIs whose Target does not stream, at a tenth of the cost. It does not look for a watch.
+func MayStream(uri string) bool {
+	path, _, _ := strings.Cut(uri, "?")
+	return isStreamed(path[strings.LastIndexByte(path, '/')+1:]) || strings.Contains(path, "xy/") || strings.HasPrefix(path, "/debug/")
+}
+
+func isStreamed(subresource string) bool {
+	return subresource == "exec" || subresource == "attach" || subresource == "portforward" || subresource == "proxy" || subresource == "log"
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/traffic"
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
@@ -16,6 +17,8 @@ type Tap struct {
 	// Trace gets each tree with its files and quoted lines, and may keep it. Hidden means that the filter drops it.
 	Trace func(root *tree.Span, hidden bool)
 	Fact  func(fact.Fact)
+	// Request gets every request once, as it ends. It may keep the request's strings, but not the request.
+	Request func(*traffic.Request)
 	// Time reports each second that the join's clock reaches. A tree comes up to a window after its end.
 	Time func(time.Time)
 	// Coverage is called once, when a Batch has ended.

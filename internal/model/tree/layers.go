@@ -43,7 +43,8 @@ func (s *Span) OwnTimes() []OwnTime {
 	var own []OwnTime
 	for _, r := range spans {
 		var taken time.Duration
-		if free, taken = take(free, stretch{r.StartTimestamp(), r.EndTimestamp()}); taken == 0 {
+		free, taken = take(free, stretch{r.StartTimestamp(), r.EndTimestamp()})
+		if taken == 0 {
 			continue
 		}
 		layer := r.Text(attr.Layer)
@@ -81,7 +82,8 @@ func take(free []stretch, s stretch) (_ []stretch, taken time.Duration) {
 func ByLayer(own []OwnTime) (times map[string]time.Duration, most string) {
 	times = map[string]time.Duration{}
 	for _, o := range own {
-		if times[o.Layer] += o.Time; times[o.Layer] > times[most] {
+		times[o.Layer] += o.Time
+		if times[o.Layer] > times[most] {
 			most = o.Layer
 		}
 	}

@@ -22,10 +22,12 @@ type timed[T any] struct {
 
 // Offer calls value only if something of that duration may be among the slowest.
 func (s *Slowest[T]) Offer(duration time.Duration, value func() T) {
-	if s.Seen++; duration < s.floor {
+	s.Seen++
+	if duration < s.floor {
 		return
 	}
-	if s.kept = append(s.kept, timed[T]{duration, value()}); s.Limit > 0 && len(s.kept) > s.Limit+s.Limit/4 {
+	s.kept = append(s.kept, timed[T]{duration, value()})
+	if s.Limit > 0 && len(s.kept) > s.Limit+s.Limit/4 {
 		s.trim()
 		s.floor = s.kept[s.Limit-1].duration + 1
 	}

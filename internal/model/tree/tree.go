@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Span is a span with its resource and its children, which are in time order.
@@ -156,15 +157,9 @@ func (s *Span) Object() string {
 		s.Text(attr.Key), s.Text(attr.Webhook), s.Text(attr.Lease), s.Text(attr.FieldPrefix+"key"), s.Text(attr.FieldPrefix+"type"))
 }
 
-// Client names who sent a request: the program, and the user if that is known.
+// Client names who sent a request, as well as the logs allow.
 func (s *Span) Client() string {
-	program, _, _ := strings.Cut(s.Text(attr.UserAgent), " ")
-	program, _, _ = strings.Cut(program, "/")
-	user := s.Text(attr.User)
-	if program == "" || user == "" || user == program {
-		return cmp.Or(user, program, s.Text(attr.ClientAddress))
-	}
-	return program + " as " + user
+	return cmp.Or(kube.ClientName(kube.ProgramOf(s.Text(attr.UserAgent)), s.Text(attr.User)), s.Text(attr.ClientAddress))
 }
 
 // ResourceText returns an attribute of the span's resource, or "".

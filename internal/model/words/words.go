@@ -3,6 +3,7 @@ package words
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -71,6 +72,19 @@ func Duration(d time.Duration) string {
 		return fmt.Sprintf("%.0f min", d.Minutes())
 	}
 	return fmt.Sprintf("%.1f h", d.Hours())
+}
+
+// Rate gives about two digits of a number that may be small.
+func Rate(x float64) string {
+	switch {
+	case x == 0, x >= 9.95:
+		return Number(int(math.Round(x)))
+	case x >= 0.995:
+		return fmt.Sprintf("%.1f", x)
+	case x >= 0.005:
+		return fmt.Sprintf("%.2f", x)
+	}
+	return "<0.01"
 }
 
 // Number groups the thousands.
