@@ -28,10 +28,12 @@ JAEGER := $(call tool,jaeger)
 MDATAGEN := $(call tool,mdatagen)
 
 # A conda-forge package is cached as NAME-VERSION.
+DUCKDB := $(CACHE)/duckdb-cli-1.5.1/bin/duckdb
 GOLANGCI_LINT := $(CACHE)/golangci-lint-2.12.2/bin/golangci-lint
 JAEGER_QUERY := $(CACHE)/jaeger-query-1.31.0/bin/jaeger-query
 KUBE_APISERVER := $(CACHE)/kubernetes-server-1.34.3/bin/kube-apiserver
 KUBECTL := $(CACHE)/kubernetes-client-1.34.3/bin/kubectl
+FROM_CONDA := $(DUCKDB) $(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL)
 JAEGER_UI := $(CACHE)/jaeger-ui-1.31.0-2
 
 # Every module with code of its own: those under tools/ only pin versions.
@@ -45,7 +47,7 @@ ARCHIVES := $(patsubst %,$(CLI)_%.tar.gz,$(filter-out windows_%,$(PLATFORMS))) \
 	$(patsubst %,$(OTELCOL)_%.tar.gz,$(filter linux_%,$(PLATFORMS)))
 FOLDERS := $(patsubst %.zip,%,$(ARCHIVES:.tar.gz=))
 
-.PHONY: help build test bench collector dist jaeger jaeger-ui cluster clients generate lint apidiff demo e2e screenshot clean
+.PHONY: help build test bench collector dist jaeger jaeger-ui cluster clients duckdb generate lint apidiff demo e2e screenshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -79,7 +81,10 @@ clients: ## Build the traced client and the operator for the e2e tests (minutes,
 	cd examples/traced-client && go build -o ../../bin/traced-client .
 	cd e2e/clients && go build -o ../../bin/operator ./operator
 
-bench: build collector ## Measure CPU time and memory beside the file_log receiver and grep (Linux)
+duckdb: $(DUCKDB) | bin ## Install DuckDB, the oracle and the peer of top (needs micromamba)
+	ln -sf $(DUCKDB) bin/
+
+bench: build collector duckdb ## Measure CPU time and memory beside the file_log receiver, DuckDB and grep (Linux)
 	go run ./internal/dev/bench $(BENCHFLAGS)
 
 generate: $(MDATAGEN) ## Regenerate the code and docs that come from metadata.yaml
@@ -100,7 +105,7 @@ demo: collector ## Send an example through the collector into Jaeger, until Ctrl
 	@bin/demo
 
 # The parallel tests mostly wait, so more of them run at once than there are cores.
-e2e: build collector jaeger jaeger-ui cluster clients ## Test against real Jaeger, collector, kube-apiserver and etcd
+e2e: build collector jaeger jaeger-ui cluster clients duckdb ## Test against real Jaeger, collector, kube-apiserver and etcd
 	ln -sf $(BUILDER) bin/
 	cd e2e && go test -count=1 -parallel=16 $(TESTFLAGS) ./...
 	cd e2e/clients && go test $(TESTFLAGS) ./...
@@ -141,8 +146,8 @@ $(APIDIFF) $(BUILDER) $(ETCD) $(MDATAGEN):
 $(JAEGER):
 	cd tools/jaeger && CGO_ENABLED=0 go build -gcflags 'all=-N -l -dwarf=false' -ldflags '-s -w' -o $@ tool
 
-$(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL): prefix = $(@D:/bin=)
-$(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL):
+$(FROM_CONDA): prefix = $(@D:/bin=)
+$(FROM_CONDA):
 	@command -v micromamba >/dev/null || { echo "$(@F) comes from conda-forge: put micromamba on PATH" >&2; exit 1; }
 	micromamba create --quiet --yes --override-channels --channel conda-forge --prefix $(prefix) \
 		$(shell echo $(notdir $(prefix)) | sed 's/\(.*\)-/\1=/')

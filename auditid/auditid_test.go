@@ -33,7 +33,8 @@ type apiserver struct {
 }
 
 func (a *apiserver) RoundTrip(r *http.Request) (*http.Response, error) {
-	if a.got = append(a.got, r); a.err != nil {
+	a.got = append(a.got, r)
+	if a.err != nil {
 		return nil, a.err
 	}
 	header := http.Header{"Audit-Id": {cmp.Or(r.Header.Get("Audit-ID"), serversID)}}

@@ -86,7 +86,8 @@ func TestEverySpanOfACaptureSurvives(t *testing.T) {
 				if round == 2 {
 					require.NoError(n.t, n.backend.Stop())
 				}
-				if n.rotate(nodelogs.Kubelet); round%3 == 2 {
+				n.rotate(nodelogs.Kubelet)
+				if round%3 == 2 {
 					n.otelcol.Kill()
 					time.Sleep(time.Second)
 					n.rotate(nodelogs.Kubelet)

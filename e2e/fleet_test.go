@@ -68,7 +68,8 @@ func (f *fleet) fill(t *testing.T, each int) [][]*member {
 		require.NoError(t, m.logs.Write(capture.Line{Log: "audit", Text: "a line to find the gateway by"}))
 		var at int
 		require.NoError(t, process.Poll(patiently(t), func(context.Context) error {
-			if at = slices.IndexFunc(f.gateways, func(g *service) bool { return m.linesAt(g) > 0 }); at < 0 {
+			at = slices.IndexFunc(f.gateways, func(g *service) bool { return m.linesAt(g) > 0 })
+			if at < 0 {
 				return errors.New("no gateway has heard from " + m.name)
 			}
 			return nil

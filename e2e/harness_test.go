@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"context"
 	"os/exec"
 	"strings"
@@ -59,14 +58,7 @@ func startCluster(t *testing.T, settings cluster.Settings) *cluster.Cluster {
 // kubelag runs the CLI, which must succeed, and returns its standard output.
 func kubelag(t *testing.T, args ...string) string {
 	t.Helper()
-	program, err := checkout.Program("kubelag")
-	require.NoError(t, err)
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(patiently(t), program, args...)
-	cmd.Stderr = &stderr
-	stdout, err := cmd.Output()
-	require.NoError(t, err, "kubelag %s\n%s", strings.Join(args, " "), &stderr)
-	return string(stdout)
+	return runProgram(t, "kubelag", "", args...)
 }
 
 func replay(t *testing.T, endpoint string, logs []string) {
@@ -113,4 +105,17 @@ func assertWellFormed(t *testing.T, trace jaeger.Trace) {
 // Jaeger warns of its parent for as long as the caller has not sent that span.
 func isUnderCaller(trace jaeger.Trace, span *jaeger.Span) bool {
 	return span.Attributes["k8s.audit.id"] == "00-"+trace.ID+"-"+span.ParentID+"-01"
+}
+
+// runProgram runs a program of bin/, which must succeed, and returns its standard output.
+func runProgram(t *testing.T, name, stdin string, args ...string) string {
+	t.Helper()
+	program, err := checkout.Program(name)
+	require.NoError(t, err)
+	var stderr strings.Builder
+	cmd := exec.CommandContext(patiently(t), program, args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	stdout, err := cmd.Output()
+	require.NoError(t, err, "%s %s\n%s", name, strings.Join(args, " "), &stderr)
+	return string(stdout)
 }

@@ -36,7 +36,8 @@ func startService(tb testing.TB, name string, settings collector.Settings) *serv
 	require.NoError(tb, os.MkdirAll(s.dir, 0o700))
 	s.start()
 	tb.Cleanup(func() {
-		if s.Kill(); tb.Failed() {
+		s.Kill()
+		if tb.Failed() {
 			tb.Logf("the log of %s ends:\n%s", name, s.LogTail())
 		}
 	})

@@ -44,6 +44,12 @@ func (in *logs) writeAccount(complete bool) {
 	} else {
 		complete = false
 	}
+	if in.counting {
+		// Traces are not the point, and no request was skipped for being quick.
+		complete = false
+		r.Unremarkable, r.Filtered = 0, 0
+		r.Skipped = slices.DeleteFunc(r.Skipped, func(s converter.Skipped) bool { return s.Reason == "unattached" })
+	}
 	if complete {
 		say(terminal.Dim, "Found", found(r))
 		say(terminal.Dim, "Joined", joined(r))

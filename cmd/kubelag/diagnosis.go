@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/model/tap"
+	"github.com/kubelag/kubelag/internal/model/traffic"
 	"github.com/kubelag/kubelag/internal/model/tree"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
@@ -25,6 +27,31 @@ func (l *logFlags) diagnose(also func(*tree.Span)) *diagnose.Diagnoser {
 		}
 	}
 	return diagnoser
+}
+
+// count makes the logs feed their requests to add, beside any diagnosis.
+func (l *logFlags) count(add func(*traffic.Request)) {
+	if l.Tap == nil {
+		l.Tap = &tap.Tap{Only: true}
+	}
+	l.Tap.Request = both(l.Tap.Request, add)
+	l.counting = true
+}
+
+// both calls first, if there is one, and then second.
+func both[T any](first, second func(T)) func(T) {
+	if first == nil {
+		return second
+	}
+	return func(value T) {
+		first(value)
+		second(value)
+	}
+}
+
+// gaps says what a count of requests could not see.
+func (in *logs) gaps() []string {
+	return slices.Concat(in.coverage.Warnings, in.unread(), in.coverage.Gaps)
 }
 
 // unread says which inputs were not read whole, for the diagnosis to keep.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -8,6 +9,7 @@ import (
 	"github.com/kubelag/kubelag/internal/cli/report"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
 	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/diagnose/causes"
 )
 
 var reportFormats = map[string]func(io.Writer, diagnose.Report) error{
@@ -27,20 +29,35 @@ suffered, the log lines that show it, and a next step.`,
 	}
 	format := cmd.Flags().String("format", "text", "text, markdown or json")
 	output := addOutputFlag(cmd, "write to this `file` instead of standard output")
+	failOn := addFailOnFlag(cmd, "incidents, slow, or a cause", append([]string{diagnose.Incidents, diagnose.Slow}, causes.Names()...)...)
 	flags := addLogFlags(cmd)
 	complete(cmd, "format", "text", "markdown", "json")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		write, err := choice("format", *format, reportFormats)
-		if err != nil {
+		if err := cmp.Or(err, failOn.validate()); err != nil {
 			return err
 		}
 		diagnoser := flags.diagnose(nil)
-		return flags.withLogs(cmd, paths, func(in *logs) error {
+		var r diagnose.Report
+		err = flags.withLogs(cmd, paths, func(in *logs) error {
 			if err := in.join(); err != nil {
 				return err
 			}
-			return in.writeTo(*output, func(w io.Writer) error { return write(w, diagnoser.Report(in.unread())) })
+			r = diagnoser.Report(in.unread())
+			return in.writeTo(*output, func(w io.Writer) error { return write(w, r) })
 		})
+		return cmp.Or(err, failOn.check(resultsOfExplain(r)))
 	}
 	return cmd
+}
+
+func resultsOfExplain(r diagnose.Report) []string {
+	results := []string{r.Verdict}
+	if r.Verdict == diagnose.Incidents {
+		results = append(results, diagnose.Slow)
+	}
+	for _, c := range r.Causes {
+		results = append(results, c.Cause)
+	}
+	return results
 }

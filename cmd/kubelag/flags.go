@@ -20,6 +20,8 @@ import (
 type logFlags struct {
 	converter.Settings
 	timezone, since, until string
+	// counting means that the command counts requests, and makes no use of traces.
+	counting bool
 }
 
 // addLogFlags also makes cmd require at least one path.
@@ -76,13 +78,16 @@ func (l *logFlags) settings(now time.Time) (s converter.Settings, err error) {
 	s.Now, s.RedactKey = now, os.Getenv(redactKeyVariable)
 	s.Resource, _ = environmentResource()
 	s.Threshold = l.threshold()
-	if s.Timezone, err = zone.Parse(l.timezone); err != nil {
+	s.Timezone, err = zone.Parse(l.timezone)
+	if err != nil {
 		return s, fmt.Errorf("--timezone: %w", err)
 	}
-	if s.Filter.Since, err = parseTime(l.since, s.Timezone, now); err != nil {
+	s.Filter.Since, err = parseTime(l.since, s.Timezone, now)
+	if err != nil {
 		return s, fmt.Errorf("--since: %w", err)
 	}
-	if s.Filter.Until, err = parseTime(l.until, s.Timezone, now); err != nil {
+	s.Filter.Until, err = parseTime(l.until, s.Timezone, now)
+	if err != nil {
 		return s, fmt.Errorf("--until: %w", err)
 	}
 	return s, s.Validate()

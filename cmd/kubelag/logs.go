@@ -13,15 +13,17 @@ import (
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/cli/input"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/model/tap"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // logs is the input of a command, read and ready to be joined.
 type logs struct {
-	cmd      *cobra.Command
-	batch    *converter.Batch
-	summary  input.Summary
-	redacted bool
+	cmd                *cobra.Command
+	batch              *converter.Batch
+	summary            input.Summary
+	redacted, counting bool
+	coverage           tap.Coverage
 	// warnings are about the settings.
 	warnings []string
 	// notes are the command's own last words, after the account.
@@ -37,13 +39,17 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 	if err := checkOutput(cmd, paths); err != nil {
 		return err
 	}
-	batch, err := converter.NewBatch(settings)
+	in := &logs{cmd: cmd, warnings: environmentWarnings(settings), redacted: settings.Redact, counting: l.counting}
+	if t := settings.Tap; t != nil {
+		t.Coverage = both(t.Coverage, func(c tap.Coverage) { in.coverage = c })
+	}
+	in.batch, err = converter.NewBatch(settings)
 	if err != nil {
 		return err
 	}
-	defer batch.Close()
-	in := &logs{cmd: cmd, batch: batch, warnings: environmentWarnings(settings), redacted: settings.Redact}
-	if err = in.read(paths); err == nil {
+	defer in.batch.Close()
+	err = in.read(paths)
+	if err == nil {
 		if in.summary.Files > 0 || len(in.summary.Errors) == 0 {
 			err = work(in)
 		}

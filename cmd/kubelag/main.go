@@ -20,6 +20,7 @@ var version string
 const (
 	exitFailed      = 1
 	exitUsage       = 2
+	exitFound       = 3
 	exitInterrupted = 130
 )
 
@@ -52,7 +53,7 @@ is found from its content, so any mix of logs can be given in any order.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newViewCommand(), newExplainCommand(), newShowCommand(), newConvertCommand(), newReplayCommand())
+	root.AddCommand(newViewCommand(), newExplainCommand(), newTopCommand(), newDiffCommand(), newShowCommand(), newConvertCommand(), newReplayCommand())
 	addCompletion(root)
 	return root
 }
@@ -77,6 +78,9 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	case ctx.Err() != nil:
 		fmt.Fprintln(stderr, "kubelag: interrupted")
 		return exitInterrupted
+	case errors.As(err, new(metCondition)):
+		fmt.Fprintln(stderr, "kubelag:", err)
+		return exitFound
 	case errors.As(err, new(failure)):
 		fmt.Fprintln(stderr, "kubelag:", words.Clean(err.Error()))
 		return exitFailed

@@ -119,5 +119,6 @@ func contentOf(ctx context.Context, path string) (found content) {
 func isOwnOutput(head []byte) bool {
 	starts := func(text string) bool { return bytes.HasPrefix(head, []byte(text)) }
 	return starts(`{"resourceSpans":`) || starts("{\n  \"summary\": ") || starts("# What was slow\n") ||
+		starts("# Who loads the apiserver\n") || starts("# What changed\n") ||
 		starts("<!doctype html>") && bytes.Contains(head[:min(len(head), 1024)], []byte("<title>kubelag</title>"))
 }

@@ -170,7 +170,7 @@ func TestQuietCapture(t *testing.T) {
 	t.Parallel()
 	logs := tracetest.Capture(t, "quiet")
 	r := diagnosetest.Run(t, converter.Settings{Filter: converter.Filter{Since: clock(t, "05:39:28")}}, logs...)
-	assert.Equal(t, diagnose.CannotTell, r.Verdict)
+	assert.Equal(t, "Nothing was slow in these logs.", r.Summary)
 
 	// Before that, the apiserver holds one create for 2 s, since its CRD is new.
 	r = diagnosetest.Run(t, converter.Settings{}, logs...)

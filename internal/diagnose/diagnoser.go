@@ -11,6 +11,7 @@ import (
 	"github.com/kubelag/kubelag/internal/model/fact"
 	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/tap"
+	"github.com/kubelag/kubelag/internal/model/traffic"
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
@@ -61,7 +62,7 @@ func New(s Settings) *Diagnoser {
 
 // Tap returns what feeds the Diagnoser from a converter.
 func (d *Diagnoser) Tap() *tap.Tap {
-	return &tap.Tap{Trace: d.addTrace, Fact: d.addFact, Time: d.advance, Coverage: func(c tap.Coverage) { d.coverage = c }}
+	return &tap.Tap{Trace: d.addTrace, Fact: d.addFact, Request: func(*traffic.Request) {}, Time: d.advance, Coverage: func(c tap.Coverage) { d.coverage = c }}
 }
 
 func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {

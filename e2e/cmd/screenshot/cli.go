@@ -98,7 +98,8 @@ func writeSmall(path string, taken []byte) error {
 	counts, bounds := map[color.Color]int{}, full.Bounds()
 	for i := range bounds.Dx() * bounds.Dy() {
 		c := full.At(i%bounds.Dx(), i/bounds.Dx())
-		if counts[c]++; counts[c] == 1 {
+		counts[c]++
+		if counts[c] == 1 {
 			palette = append(palette, c)
 		}
 	}

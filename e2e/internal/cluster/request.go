@@ -22,6 +22,7 @@ type Request struct {
 
 // Response is the apiserver's answer.
 type Response struct {
+	Status  int
 	AuditID string
 	Body    []byte
 }
@@ -48,7 +49,7 @@ func (a *APIServer) Do(ctx context.Context, r Request) (Response, error) {
 	if err == nil && response.StatusCode >= http.StatusBadRequest {
 		err = fmt.Errorf("%s %s: %s: %s", r.Method, r.Path, response.Status, body)
 	}
-	return Response{AuditID: response.Header.Get("Audit-ID"), Body: body}, err
+	return Response{Status: response.StatusCode, AuditID: response.Header.Get("Audit-ID"), Body: body}, err
 }
 
 func clientTrusting(certFile string) (*http.Client, error) {

@@ -28,3 +28,13 @@ func (d *document) table(title string, rows int, columns ...string) {
 		d.line("|", strings.Repeat(" --- |", len(columns)))
 	}
 }
+
+// list writes nothing for no items.
+func (d *document) list(title string, items []string) {
+	if len(items) > 0 {
+		d.heading(title)
+	}
+	for _, item := range items {
+		d.line("- ", item)
+	}
+}

@@ -14,12 +14,7 @@ import (
 func WriteMarkdown(w io.Writer, r diagnose.Report) error {
 	var d document
 	d.line("# What was slow\n\n", r.Summary, "\n\nTimes are in UTC.")
-	if len(r.Gaps) > 0 {
-		d.heading("What could not be seen")
-	}
-	for _, gap := range r.Gaps {
-		d.line("- ", gap)
-	}
+	d.list("What could not be seen", r.Gaps)
 	for _, c := range r.Causes {
 		d.cause(c)
 	}

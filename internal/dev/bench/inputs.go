@@ -63,7 +63,8 @@ func (in input) writePeriods(dir string, done func(periods, bytes int) bool) (pa
 	}
 	quiet := slow
 	if in.quiet > 0 {
-		if quiet, err = template("quiet", in.file); err != nil {
+		quiet, err = template("quiet", in.file)
+		if err != nil {
 			return "", 0, err
 		}
 	}

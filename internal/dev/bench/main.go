@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -30,7 +31,8 @@ func main() {
 func run() (err error) {
 	dir := *keep
 	if dir == "" {
-		if dir, err = os.MkdirTemp("", "kubelag-bench-"); err != nil {
+		dir, err = os.MkdirTemp("", "kubelag-bench-")
+		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)
@@ -40,6 +42,9 @@ func run() (err error) {
 		if err := compare(dir, in); err != nil {
 			return err
 		}
+	}
+	if err := compareTop(filepath.Join(dir, "audit.log")); err != nil {
+		return err
 	}
 	if !*scale {
 		return nil
@@ -59,34 +64,56 @@ func run() (err error) {
 	return nil
 }
 
-// compare lets the readers take turns, so that a busy spell hits them all.
+// reader is one program at work on one log.
+type reader struct {
+	name string
+	read func() (cost, error)
+}
+
 func compare(dir string, in input) error {
 	path, err := in.write(dir, *megabytes*1e6)
 	if err != nil {
 		return err
 	}
-	readers := []struct {
-		name string
-		read func() (cost, error)
-	}{
+	return race(in.title, []reader{
 		{"`file_log` with operators", func() (cost, error) { return collect("file_log", "operators: "+in.operators, path) }},
 		{"`kubelag convert`", func() (cost, error) { return convert(path) }},
 		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", "", path) }},
 		{"`grep -c`", func() (cost, error) { return measure(nil, "grep", "-c", in.pattern, path) }},
-	}
+	})
+}
+
+// byUserAndVerb is the least that DuckDB can do for top's table: it is told the columns, and looks for no repeats.
+const byUserAndVerb = `SELECT "user".username, verb, count(*), quantile_disc(epoch_us(stageTimestamp) - epoch_us(requestReceivedTimestamp), [0.5, 0.99])
+FROM read_json('%s', format = 'newline_delimited', ignore_errors = true, columns = {stage: 'VARCHAR', verb: 'VARCHAR',
+  "user": 'STRUCT(username VARCHAR)', requestReceivedTimestamp: 'TIMESTAMP', stageTimestamp: 'TIMESTAMP'})
+WHERE stage IN ('ResponseComplete', 'Panic') GROUP BY ALL`
+
+func compareTop(path string) error {
+	return race("audit, every request", []reader{
+		{"DuckDB, by user and verb", func() (cost, error) {
+			return measure(nil, "bin/duckdb", "-csv", "-c", fmt.Sprintf(byUserAndVerb, path))
+		}},
+		{"`kubelag top --by user,verb`", func() (cost, error) { return measure(nil, "bin/kubelag", "top", "--by", "user,verb", path) }},
+		{"`kubelag top`", func() (cost, error) { return measure(nil, "bin/kubelag", "top", path) }},
+	})
+}
+
+// race lets the readers take turns, so that a busy spell hits them all. The first is the peer.
+func race(title string, readers []reader) error {
 	costs := make([][]cost, len(readers))
 	for range *runs {
 		for i, reader := range readers {
 			c, err := reader.read()
 			if err != nil {
-				return fmt.Errorf("%s on %s: %w", reader.name, path, err)
+				return fmt.Errorf("%s on %s: %w", reader.name, title, err)
 			}
 			costs[i] = append(costs[i], c)
 		}
 	}
 	for i, reader := range readers {
 		c := median(costs[i])
-		fmt.Printf("| %s | %s | %.2f | %.0f | %.0f | %.1f× |\n", in.title, reader.name, c.cpu, float64(*megabytes)/c.cpu, c.peakMiB, median(costs[0]).cpu/c.cpu)
+		fmt.Printf("| %s | %s | %.2f | %.0f | %.0f | %.1f× |\n", title, reader.name, c.cpu, float64(*megabytes)/c.cpu, c.peakMiB, median(costs[0]).cpu/c.cpu)
 	}
 	return nil
 }

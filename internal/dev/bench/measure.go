@@ -24,7 +24,8 @@ func measure(finished func(pid int) error, program string, args ...string) (cost
 	began := time.Now()
 	err := cmd.Start()
 	if err == nil && finished != nil {
-		if err = finished(cmd.Process.Pid); err == nil {
+		err = finished(cmd.Process.Pid)
+		if err == nil {
 			err = cmd.Process.Signal(os.Interrupt)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // Request is what the diagnosis keeps of a slow or failed request.
@@ -83,9 +84,7 @@ func (r *Request) IsLargeList() bool {
 }
 
 // Writes reports whether the request changes something.
-func (r *Request) Writes() bool {
-	return r.Verb == "create" || r.Verb == "update" || r.Verb == "patch" || r.Verb == "delete" || r.Verb == "deletecollection"
-}
+func (r *Request) Writes() bool { return kube.Writes(r.Verb) }
 
 // hit is when the request met its trouble. One that hung until a timeout says nothing of when that ended.
 func (r *Request) hit() Interval {

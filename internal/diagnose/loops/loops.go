@@ -83,7 +83,8 @@ func (f *Finder) Add(s *tree.Span) bool {
 		}
 		f.objects[key] = l
 	}
-	if l.add(s); l.Attempts >= least {
+	l.add(s)
+	if l.Attempts >= least {
 		l.few = nil
 	} else if f.KeepFew {
 		l.few = append(l.few, s)
@@ -105,7 +106,8 @@ func (l *Loop) add(s *tree.Span) {
 	if message != l.Message || outcome != l.outcome {
 		l.Repeats = 0
 	}
-	if l.errorsInARow++; !s.Failed() {
+	l.errorsInARow++
+	if !s.Failed() {
 		l.errorsInARow = 0
 	}
 	// An error may differ each time, by a request id or an address, and still be the same failure.

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kubelag/kubelag/internal/cli/report"
+	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/diagnose/change"
+	"github.com/kubelag/kubelag/internal/model/traffic"
+)
+
+var diffFormats = map[string]func(io.Writer, change.Report) error{
+	"text":     func(w io.Writer, r change.Report) error { return report.WriteDiffText(w, terminal.ScreenOf(w), r) },
+	"markdown": report.WriteDiffMarkdown,
+	"json":     terminal.WriteJSON[change.Report],
+}
+
+// anyChange is for diff's --fail-on, which counts only what went up.
+const anyChange = "changes"
+
+func newDiffCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diff BEFORE AFTER",
+		Short: "Say what changed in rate, latency or errors",
+		Long: `Compare the requests of two audit or HTTP logs, each a file, a folder or an
+archive. With --before or --after, compare two times of the same logs instead.`,
+		Example: `  kubelag diff monday/ tuesday/
+  kubelag diff --after 2026-03-04T10:00..2026-03-04T10:20 audit*.log`,
+	}
+	var d diff
+	cmd.Flags().StringVar(&d.before, "before", "", "compare this `window` of the logs: FROM..TO, with either left open (default: all the rest)")
+	cmd.Flags().StringVar(&d.after, "after", "", "with this `window` (default: all the rest)")
+	format := cmd.Flags().String("format", "text", "text, markdown or json")
+	output := addOutputFlag(cmd, "write to this `file` instead of standard output")
+	failOn := addFailOnFlag(cmd, "a rise in rate, latency or errors, or changes for any", anyChange, change.Rate, change.Latency, change.Errors)
+	d.flags = addLogFlags(cmd)
+	complete(cmd, "format", "text", "markdown", "json")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		write, err := choice("format", *format, diffFormats)
+		if err := cmp.Or(err, failOn.validate(), checkOutput(cmd, paths)); err != nil {
+			return err
+		}
+		read := d.readWindows
+		if d.before == "" && d.after == "" {
+			read = d.readBoth
+		}
+		var r change.Report
+		err = read(cmd, paths, func(in *logs) error {
+			r = change.Compare(&d.sides[0], &d.sides[1])
+			r.Covers = append(r.Covers, d.gaps...)
+			return in.writeTo(*output, func(w io.Writer) error { return write(w, r) })
+		})
+		return cmp.Or(err, failOn.check(resultsOfDiff(r)))
+	}
+	return cmd
+}
+
+// diff is one run of the command.
+type diff struct {
+	flags         *logFlags
+	before, after string
+	sides         [2]change.Side
+	gaps          []string
+}
+
+// read counts the requests of some paths, and then calls finish, if there is one.
+func (d *diff) read(cmd *cobra.Command, paths []string, add func(*traffic.Request), finish func(*logs) error) error {
+	flags := *d.flags
+	flags.count(add)
+	return flags.withLogs(cmd, paths, func(in *logs) error {
+		err := in.join()
+		d.gaps = append(d.gaps, in.gaps()...)
+		if err != nil || finish == nil {
+			return err
+		}
+		return finish(in)
+	})
+}
+
+func (d *diff) readBoth(cmd *cobra.Command, paths []string, finish func(*logs) error) error {
+	if len(paths) != 2 || slices.Equal(paths, []string{"-", "-"}) {
+		return errors.New("name two logs, BEFORE and AFTER, or give --before or --after")
+	}
+	if err := d.read(cmd, paths[:1], d.sides[0].Add, nil); err != nil {
+		return err
+	}
+	return d.read(cmd, paths[1:], d.sides[1].Add, finish)
+}
+
+func (d *diff) readWindows(cmd *cobra.Command, paths []string, finish func(*logs) error) error {
+	now := time.Now()
+	settings, err := d.flags.settings(now)
+	if err != nil {
+		return err
+	}
+	before, err := parseWindow(d.before, settings.Timezone, now)
+	if err != nil {
+		return fmt.Errorf("--before: %w", err)
+	}
+	after, err := parseWindow(d.after, settings.Timezone, now)
+	if err != nil {
+		return fmt.Errorf("--after: %w", err)
+	}
+	return d.read(cmd, paths, func(r *traffic.Request) {
+		isAfter := after.holds(r.End) || d.after == "" && !before.holds(r.End)
+		isBefore := !isAfter && (d.before == "" || before.holds(r.End))
+		for i, takes := range [2]bool{isBefore, isAfter} {
+			if takes {
+				d.sides[i].Add(r)
+			} else {
+				d.sides[i].Pause()
+			}
+		}
+	}, finish)
+}
+
+// window is a time with either end open, or else, if neither is set, no time at all.
+type window struct{ from, to time.Time }
+
+func (w window) holds(t time.Time) bool {
+	return w != window{} && !t.Before(w.from) && (w.to.IsZero() || t.Before(w.to))
+}
+
+func parseWindow(text string, location *time.Location, now time.Time) (w window, err error) {
+	from, to, isRange := strings.Cut(text, "..")
+	if text != "" && (!isRange || from+to == "") {
+		return w, fmt.Errorf("%q is not FROM..TO, FROM.. or ..TO", text)
+	}
+	w.from, err = parseTime(from, location, now)
+	if err != nil {
+		return w, err
+	}
+	w.to, err = parseTime(to, location, now)
+	if err == nil && to != "" && !w.from.Before(w.to) {
+		err = fmt.Errorf("%q ends before it begins", text)
+	}
+	return w, err
+}
+
+func resultsOfDiff(r change.Report) (results []string) {
+	if !r.Compared {
+		return []string{diagnose.CannotTell}
+	}
+	for _, c := range r.Changes {
+		if c.After > c.Before {
+			results = append(results, anyChange, c.What)
+		}
+	}
+	return results
+}
