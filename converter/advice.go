@@ -70,7 +70,7 @@ func (s *survey) note(r *record.Record) {
 		return
 	case r.Block != nil:
 		s.blocks = s.blocks.With(r.End())
-		if kube.RoleOf(r.Block.Name) == kube.Foreign {
+		if role := kube.RoleOf(r.Block.Name); role == kube.Foreign || role == kube.Conversion {
 			return
 		}
 		s.apiserver = true

@@ -25,7 +25,7 @@ func (j *Joiner) adopt() {
 	var owners []*Request
 	for _, q := range j.Requests {
 		r := q.Timing()
-		if kind := rank(r); kind < len(loose) && q.Facts().AuditID == "" && (kind != 1 || q.isLooseBlock()) {
+		if kind := rank(r); kind < len(loose) && q.Facts().AuditID == "" && (kind != 1 || q.isLooseBlock() && !IsConversion(r)) {
 			loose[kind] = append(loose[kind], q)
 		}
 		if !q.Settled && q.IsRequest() {

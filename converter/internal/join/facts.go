@@ -85,7 +85,7 @@ func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 		from.Client = b.Fields.Get("client")
 	}
 	f.fill(&from)
-	if f.Path == "" && kube.RoleOf(b.Name) != kube.Foreign {
+	if f.Path == "" && kube.RoleOf(b.Name) != kube.Foreign && b.Name != kube.ConversionCall {
 		f.Target = kube.ParsePath(b.Fields.Get("url"))
 		if f.Path == "" && isHandler {
 			f.Resource = b.Fields.Get("resource") // the line was cut before the URL

@@ -237,6 +237,7 @@ func (j *Joiner) makeAllDue() {
 func (j *Joiner) step() {
 	j.mergeLines(j.Now - arrivalWait)
 	j.adopt()
+	j.adoptConversions()
 	j.matchCalls()
 	j.finishRequests()
 	j.finishCalls()

@@ -145,3 +145,16 @@ const (
 	// A block of the storage layer or the watch cache.
 	storageStarts, storageEnds = 0.8, 0.7
 )
+
+// A call to a conversion webhook, in a request for its resource.
+const (
+	// typicalConversionEnd is the decoding of the answer, and a clock that was cut to milliseconds.
+	typicalConversionEnd = 2 * time.Millisecond
+	// unloggedConversions is the density, over start and end in seconds, of the watch cache's calls.
+	unloggedConversions = 5
+
+	// The chances that it starts and ends with a step or a read. A read of etcd may come first.
+	conversionStarts, conversionEnds = 0.7, 0.95
+	// The whole of a write, which converts up to three times.
+	conversionInWriteEnds = 0.3
+)

@@ -28,6 +28,8 @@ type Request struct {
 	Size     int    `json:"size,omitempty"`
 	// Settled means that the request has had its chance to adopt loose parts.
 	Settled bool `json:"settled,omitempty"`
+	// SentOdds is for a loose conversion: how well it fitted requests that have been sent. They still count as rivals.
+	SentOdds float64 `json:"sent_odds,omitempty"`
 	// CachedGets means that its server may answer a get from the cache, after asking etcd for the revision.
 	CachedGets bool `json:"cached_gets,omitempty"`
 	// Candidate means that a call links to the request, so it is sent however quick it was.

@@ -67,6 +67,11 @@ func waitsOf(q *Request) []wait {
 	if outer := cmp.Or(q.Handler, q.Timing()); outer.Note == nil && w.facts.Stored() {
 		w.addRest(outer)
 	}
+	for _, b := range q.Inner {
+		if IsConversion(b) {
+			w.leaveOut(b.Start, b.End())
+		}
+	}
 	q.waits = w.waits
 	return q.waits
 }
@@ -250,6 +255,20 @@ func (w *waitList) addPossible(from, to record.Time, slack time.Duration, chance
 		}
 	}
 	w.waits = append(w.waits, v)
+}
+
+// leaveOut takes a conversion's time out of the waits. A step that holds one
+// is no longer one call from end to end, but etcd's may come before or after it.
+func (w *waitList) leaveOut(from, to record.Time) {
+	rest := []wait{}
+	for _, v := range w.waits {
+		if overlap(v.from, v.to, from, to) {
+			rest = append(rest, v.after(from, to)...)
+		} else {
+			rest = append(rest, v)
+		}
+	}
+	w.waits = rest
 }
 
 func (w wait) over(key string, s scope) wait {

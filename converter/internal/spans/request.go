@@ -50,11 +50,18 @@ func layOut(q *join.Request) *node {
 	}
 	// Longer ones first, since they may hold the shorter.
 	for _, inner := range slices.SortedStableFunc(slices.Values(q.Inner), func(a, b *record.Record) int { return cmp.Compare(b.Length, a.Length) }) {
-		inside.addBlock(blockNode(inner, shift))
+		if !join.IsConversion(inner) {
+			inside.addBlock(blockNode(inner, shift))
+		}
 	}
 	root.addCallsAndNotes(q)
 	root.addLatencies(q.Facts().Latencies)
 	root.settle()
+	for _, inner := range q.Inner {
+		if join.IsConversion(inner) {
+			root.addConversion(blockNode(inner, shift))
+		}
+	}
 	return root
 }
 

@@ -22,6 +22,7 @@ const (
 	Cache
 	Webhook
 	Response
+	Conversion
 )
 
 // RoleOf classifies a trace by its name, less any URL or key.
@@ -31,6 +32,8 @@ func RoleOf(name string) Role {
 		return Handler
 	case "Call mutating webhook", "Call validating webhook":
 		return Webhook
+	case ConversionCall:
+		return Conversion
 	case "SerializeObject", "WatchServer.HandleHTTP":
 		return Response
 	}
@@ -101,7 +104,7 @@ func StepLayer(parent, name string) string {
 func (r Role) Layer() string {
 	return [...]string{
 		Handler: attr.LayerAPIServer, Storage: attr.LayerStorage, Cache: attr.LayerStorage,
-		Webhook: attr.LayerWebhook, Response: attr.LayerResponse,
+		Webhook: attr.LayerWebhook, Response: attr.LayerResponse, Conversion: attr.LayerWebhook,
 	}[r]
 }
 
