@@ -25,6 +25,7 @@ APIDIFF := $(call tool,apidiff)
 BUILDER := $(call tool,builder)
 ETCD := $(call tool,etcd)
 JAEGER := $(call tool,jaeger)
+KINE := $(call tool,kine)
 MDATAGEN := $(call tool,mdatagen)
 
 # A conda-forge package is cached as NAME-VERSION.
@@ -33,7 +34,8 @@ GOLANGCI_LINT := $(CACHE)/golangci-lint-2.12.2/bin/golangci-lint
 JAEGER_QUERY := $(CACHE)/jaeger-query-1.31.0/bin/jaeger-query
 KUBE_APISERVER := $(CACHE)/kubernetes-server-1.34.3/bin/kube-apiserver
 KUBECTL := $(CACHE)/kubernetes-client-1.34.3/bin/kubectl
-FROM_CONDA := $(DUCKDB) $(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL)
+SQLITE := $(CACHE)/sqlite-3.53.4/bin/sqlite3
+FROM_CONDA := $(DUCKDB) $(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL) $(SQLITE)
 JAEGER_UI := $(CACHE)/jaeger-ui-1.31.0-2
 
 # Every module with code of its own: those under tools/ only pin versions.
@@ -47,7 +49,7 @@ ARCHIVES := $(patsubst %,$(CLI)_%.tar.gz,$(filter-out windows_%,$(PLATFORMS))) \
 	$(patsubst %,$(OTELCOL)_%.tar.gz,$(filter linux_%,$(PLATFORMS)))
 FOLDERS := $(patsubst %.zip,%,$(ARCHIVES:.tar.gz=))
 
-.PHONY: help build test bench collector dist jaeger jaeger-ui cluster clients duckdb generate lint apidiff demo e2e screenshot clean
+.PHONY: help build test bench collector dist jaeger jaeger-ui cluster kine clients duckdb generate lint apidiff demo e2e screenshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -75,6 +77,9 @@ jaeger-ui: $(JAEGER_UI) | bin ## Install the web UI that bin/jaeger lacks (needs
 
 cluster: $(ETCD) $(KUBE_APISERVER) $(KUBECTL) | bin ## Install etcd, kube-apiserver and kubectl for the e2e tests (needs micromamba)
 	ln -sf $(ETCD) $(KUBE_APISERVER) $(KUBECTL) bin/
+
+kine: $(KINE) $(SQLITE) | bin ## Build kine and install sqlite3 for the e2e tests (needs a C compiler and micromamba)
+	ln -sf $(KINE) $(SQLITE) bin/
 
 # With Go's default flags, these share one compilation of client-go with their tests and the linters.
 clients: ## Build the traced client and the operator for the e2e tests (minutes, the first time)
@@ -105,7 +110,7 @@ demo: collector ## Send an example through the collector into Jaeger, until Ctrl
 	@bin/demo
 
 # The parallel tests mostly wait, so more of them run at once than there are cores.
-e2e: build collector jaeger jaeger-ui cluster clients duckdb ## Test against real Jaeger, collector, kube-apiserver and etcd
+e2e: build collector jaeger jaeger-ui cluster kine clients duckdb ## Test against real Jaeger, collector, kube-apiserver, etcd and kine
 	ln -sf $(BUILDER) bin/
 	cd e2e && go test -count=1 -parallel=16 $(TESTFLAGS) ./...
 	cd e2e/clients && go test $(TESTFLAGS) ./...
@@ -145,6 +150,10 @@ $(APIDIFF) $(BUILDER) $(ETCD) $(MDATAGEN):
 # Without optimisation, Jaeger builds in half the time.
 $(JAEGER):
 	cd tools/jaeger && CGO_ENABLED=0 go build -gcflags 'all=-N -l -dwarf=false' -ldflags '-s -w' -o $@ tool
+
+# With cgo, kine has the SQLite driver that k3s ships. Optimising would only slow the build.
+$(KINE):
+	cd tools/kine && CGO_ENABLED=1 CGO_CFLAGS=-O0 go build -gcflags 'all=-N -l -dwarf=false' -ldflags '-s -w' -o $@ tool
 
 $(FROM_CONDA): prefix = $(@D:/bin=)
 $(FROM_CONDA):
