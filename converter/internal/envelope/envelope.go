@@ -191,6 +191,7 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.unwrapLogfmt(w) ||
 		u.startTable(w) ||
 		u.unwrapAnyPrefix(w) ||
+		u.unwrapLogrusTerminal(w) ||
 		u.deliver(w, Other)
 }
 
