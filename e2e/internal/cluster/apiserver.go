@@ -116,6 +116,15 @@ func startAPIServer(ctx context.Context, dir, etcdURL string, settings Settings)
 	return a, nil
 }
 
+// logsWith returns the paths of the apiserver's log, its store's, and the audit log if there is one.
+func (a *APIServer) logsWith(store *process.Process) []string {
+	logs := []string{a.process.LogPath, store.LogPath}
+	if a.auditLog != "" {
+		logs = append(logs, a.auditLog)
+	}
+	return logs
+}
+
 func (a *APIServer) writeFiles(dir string) error {
 	signingKey, err := newKeyPEM()
 	if err != nil {

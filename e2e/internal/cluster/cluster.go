@@ -1,5 +1,5 @@
-// Package cluster runs a real kube-apiserver on a real etcd, and can stall etcd
-// so that both log slow traces.
+// Package cluster runs a real kube-apiserver on a real etcd or kine, and can
+// stall the store so that both log slow calls.
 package cluster
 
 import (
@@ -41,11 +41,7 @@ func Start(ctx context.Context, dir string, settings Settings) (*Cluster, error)
 // Logs returns the paths of the apiserver's log, the log of the etcd member that
 // serves it, and the audit log if there is one.
 func (c *Cluster) Logs() []string {
-	logs := []string{c.process.LogPath, c.etcd.serving.LogPath}
-	if c.auditLog != "" {
-		logs = append(logs, c.auditLog)
-	}
-	return logs
+	return c.logsWith(c.etcd.serving)
 }
 
 // Stop stops the apiserver, so that its logs are complete, and then etcd.
