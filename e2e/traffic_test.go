@@ -112,7 +112,9 @@ func TestThePrintedFlowSchemaHoldsAFlood(t *testing.T) {
 	}
 	assert.Zero(t, refusedOfABurst(read))
 	kubectl(manifest, "apply", "-f", "-")
-	kubectl(manifest[strings.Index(manifest, "---"):], "wait", "--for=condition=Dangling=False", "-f", "-")
+	_, schemas, found := strings.Cut(manifest, "---")
+	require.True(t, found)
+	kubectl(schemas, "wait", "--for=condition=Dangling=False", "-f", "-")
 	assert.Positive(t, refusedOfABurst(read))
 	read.Path = "/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/flooder"
 	assert.Zero(t, refusedOfABurst(read), "its leader lease is not held")
