@@ -27,9 +27,9 @@ type counter struct {
 	lastAudited record.Time
 
 	request traffic.Request
-	// server is the name of the last origin, which most requests share.
-	origin *record.Origin
-	server string
+	// These are the last origin, which most requests share, and its names.
+	origin           *record.Origin
+	instance, server string
 }
 
 type seenRequest struct {
@@ -95,13 +95,14 @@ func (c *counter) addTraced(q *join.Request) {
 func (c *counter) deliver(log traffic.Log, s *record.Summary[string], origin *record.Origin, line int) {
 	if origin != c.origin {
 		c.origin = origin
-		c.server = cmp.Or(origin.Pod, origin.Node, origin.Instance, lastTwo(origin.Stream))
+		c.instance = cmp.Or(origin.Pod, origin.Node, origin.Instance)
+		c.server = cmp.Or(c.instance, lastTwo(origin.Stream))
 	}
 	r := &c.request
 	*r = traffic.Request{
 		Log: log, End: s.Start.Add(s.Length).UTC(), Length: s.Length, Status: s.Status, AuditID: s.AuditID, Verb: s.Verb,
 		User: s.User, Impersonated: s.Impersonated, UserAgent: s.UserAgent, URI: s.URI, Annotated: s.Annotated, Excused: s.Excused,
-		Rewritten: s.Rewritten, Server: c.server, File: origin.File, Line: line,
+		Rewritten: s.Rewritten, Instance: c.instance, Server: c.server, File: origin.File, Line: line,
 	}
 	if r.Verb == "create" {
 		r.Created = s.Name

@@ -33,6 +33,7 @@ func (d *Diagnoser) closeIncidents(complete time.Time, open []episode.Interval) 
 		if !reach.End.Before(complete) || slices.ContainsFunc(open, func(e episode.Interval) bool { return e.Overlap(reach) >= 0 }) {
 			return false
 		}
+		in.judgeAgain()
 		if in.counts() {
 			d.closed.add(in)
 		}
@@ -74,13 +75,21 @@ func (c *closed) reconsider(proofs int) {
 	}
 	c.proofs = proofs
 	c.doubted = slices.DeleteFunc(c.doubted, func(in *incident) bool {
-		if again := causes.Judge(in.episode); again.Fit > in.Fit {
-			in.Judgement = again
-		}
+		in.judgeAgain()
 		if in.Fit < causes.Likely {
 			return false
 		}
 		c.settle(in)
 		return true
 	})
+}
+
+// judgeAgain lets an incident whose cause is open gain from what has been proven since.
+func (in *incident) judgeAgain() {
+	if in.episode == nil || in.Fit >= causes.Likely {
+		return
+	}
+	if again := causes.Judge(in.episode); again.Fit > in.Fit {
+		in.Judgement = again
+	}
 }

@@ -62,7 +62,7 @@ func New(s Settings) *Diagnoser {
 
 // Tap returns what feeds the Diagnoser from a converter.
 func (d *Diagnoser) Tap() *tap.Tap {
-	return &tap.Tap{Trace: d.addTrace, Fact: d.addFact, Request: func(*traffic.Request) {}, Time: d.advance, Coverage: func(c tap.Coverage) { d.coverage = c }}
+	return &tap.Tap{Trace: d.addTrace, Fact: d.addFact, Request: d.addRequest, Time: d.advance, Coverage: func(c tap.Coverage) { d.coverage = c }}
 }
 
 func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
@@ -106,6 +106,8 @@ func (d *Diagnoser) isRoutine(r *episode.Request, root *tree.Span) bool {
 	return retryLater || root.Has(attr.Streaming) && r.Status == 0 || kube.IsProbe(root.Text(attr.Path))
 }
 
+func (d *Diagnoser) addRequest(r *traffic.Request) { d.Finder.AddRequest(r, d.slow) }
+
 func (d *Diagnoser) addFact(f fact.Fact) {
 	d.verbosity = d.verbosity || f.Kind == fact.Verbose && f.Writer.Program == fact.APIServer
 	d.errors.add(f)
@@ -120,6 +122,7 @@ func (d *Diagnoser) advance(now time.Time) {
 	for !now.Before(d.Now.Add(round)) {
 		if d.isIdle() || d.Now.IsZero() {
 			d.Now = now.Truncate(round)
+			d.Finder.Settle(d.Now)
 			return
 		}
 		d.nextRound()
@@ -130,6 +133,9 @@ func (d *Diagnoser) isIdle() bool { return len(d.Active) == 0 && d.Finder.Idle()
 
 func (d *Diagnoser) nextRound() {
 	d.Now = d.Now.Add(round)
+	for _, f := range d.Finder.Settle(d.Now) {
+		d.addFact(f)
+	}
 	complete := d.Now.Add(-d.delay)
 	d.closeIncidents(complete, d.judge(complete))
 }
@@ -138,9 +144,14 @@ func (d *Diagnoser) nextRound() {
 func (d *Diagnoser) judge(complete time.Time) (open []episode.Interval) {
 	over, open := d.Finder.Take(complete, d.slow)
 	for _, e := range over {
-		if isWorthJudging(e) {
-			d.Active = place(d.Active, newIncident(e, causes.Judge(e)))
+		if !isWorthJudging(e) {
+			continue
 		}
+		judged := causes.Judge(e)
+		if judged.Proof != nil {
+			d.Finder.History.Prove(judged.Proof)
+		}
+		d.Active = place(d.Active, newIncident(e, judged))
 	}
 	return open
 }

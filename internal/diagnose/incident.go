@@ -171,10 +171,10 @@ const maxEvidence = 3
 func (in *incident) report() Incident {
 	out := Incident{
 		Start: in.Start, End: in.End, Cause: in.Cause, Confidence: in.Confidence(), Culprit: in.Culprit, Summary: in.Summary,
-		Alternatives: append([]string{}, in.Alternatives...), Against: in.Against, NextStep: in.Next,
+		Alternatives: append([]string{}, in.Alternatives...), Changed: in.Changed, Against: in.Against, NextStep: in.Next,
 		Requests: in.Requests, Failed: in.Failed, Victims: in.Victims.mostHit(), Worst: append([]Victim{}, in.Worst...), Evidence: []Evidence{},
 	}
-	if t := in.Tally; t.Count > 0 {
+	if t := in.Tally; t.Count > 1 || t.Count == 1 && t.Noun != "time" {
 		out.Summary += " " + fmt.Sprintf(t.Sentence, words.Count(t.Count, t.Noun))
 	}
 	if in.Fit < causes.Likely {

@@ -58,7 +58,11 @@ func (f *finding) add(in *incident) {
 	// A cause that is known is worth more to the reader than a larger one that
 	// is not, and many unexplained blips do not add up to a cause.
 	const proven = 4
+	// What is to be expected comes after both.
+	const minor = 100
 	switch {
+	case in.Minor:
+		f.weight += in.harm() / minor
 	case in.Fit >= causes.Likely:
 		f.weight += proven * in.harm()
 	case in.Fit == causes.Possible:

@@ -55,6 +55,8 @@ type Incident struct {
 	Alternatives []string `json:"alternatives"`
 	Culprit      string   `json:"culprit"`
 	Summary      string   `json:"summary"`
+	// Changed says which requests slowed, and whose rate rose. It needs the audit or HTTP log.
+	Changed string `json:"changed"`
 	// Against is what speaks against the cause, and SettledBy what would tell it from its alternatives.
 	Against   string `json:"against"`
 	SettledBy string `json:"settled_by"`

@@ -30,6 +30,12 @@ func quoteOf(e *Entry, limit int) string {
 	if e.Shape == envelope.ZapJSON && start > 0 {
 		start-- // the quotation mark that opens the message
 	}
+	if message := text[start:]; strings.HasPrefix(message, "error in txn ") {
+		// kine prints the request first, and its database's error after that.
+		if end := strings.LastIndex(message, "}: "); end > 0 {
+			return "error in txn …" + cutBody(message[end+1:], limit)
+		}
+	}
 	return cutBody(text[start:], limit)
 }
 

@@ -14,26 +14,62 @@ import (
 
 // The names of the causes are a public contract.
 const (
-	EtcdDisk      = "etcd-disk"
-	EtcdLeader    = "etcd-leader"
-	EtcdDefrag    = "etcd-defrag"
-	Kine          = "kine"
-	Queueing      = "queueing"
-	Webhook       = "webhook"
-	ExpensiveList = "expensive-list"
-	EtcdStall     = "etcd-stall"
-	Unknown       = "unknown"
+	CPUThrottled      = "cpu-throttled"
+	CPUStarved        = "cpu-starved"
+	MemoryPressure    = "memory-pressure"
+	HostPause         = "host-pause"
+	EtcdDisk          = "etcd-disk"
+	EtcdLeader        = "etcd-leader"
+	EtcdDefrag        = "etcd-defrag"
+	EtcdNetwork       = "etcd-network"
+	EtcdDown          = "etcd-down"
+	EtcdQuota         = "etcd-quota"
+	Kine              = "kine"
+	Dqlite            = "dqlite"
+	APIServerStarved  = "apiserver-starved"
+	APIServerRestart  = "apiserver-restart"
+	Startup           = "startup"
+	WatchCache        = "watch-cache"
+	Queueing          = "queueing"
+	Webhook           = "webhook"
+	ConversionWebhook = "conversion-webhook"
+	AuthWebhook       = "auth-webhook"
+	KMS               = "kms"
+	AggregatedAPI     = "aggregated-api"
+	NoisyClient       = "noisy-client"
+	ExpensiveList     = "expensive-list"
+	ClientThrottling  = "client-throttling"
+	EtcdStall         = "etcd-stall"
+	Unknown           = "unknown"
 )
 
 // all is in the order that settles a tie: the cause that is harder to mistake comes first.
 var all = []*Cause{
+	hostPause,
+	etcdQuota,
+	dqlite,
+	etcdDown,
 	etcdDefrag,
+	memoryPressure,
+	cpuThrottled,
+	noisyClient,
+	apiserverRestart,
+	startup,
+	apiserverStarved,
+	cpuStarved,
 	etcdDisk,
 	etcdLeader,
+	etcdNetwork,
 	kine,
+	kms,
+	watchCache,
+	aggregatedAPI,
 	webhook,
+	conversionWebhook,
 	expensiveList,
 	queueing,
+	authWebhook,
+	clientThrottling,
 	etcdStall,
 	unknown,
 }
@@ -52,7 +88,13 @@ type Cause struct {
 }
 
 // stallSymptoms are what follows when the datastore does not answer.
-var stallSymptoms = []string{EtcdStall, Queueing, Unknown}
+var stallSymptoms = []string{EtcdStall, WatchCache, Queueing, Unknown}
+
+// starvedSymptoms are what follows when the apiserver cannot run: whatever it times seems slow.
+var starvedSymptoms = append([]string{ExpensiveList, KMS, AuthWebhook, Webhook, ConversionWebhook, AggregatedAPI}, stallSymptoms...)
+
+// hostSymptoms are what follows when etcd cannot run either. It then logs slow syncs on a healthy disk.
+var hostSymptoms = append([]string{EtcdDisk, EtcdLeader, EtcdNetwork, APIServerStarved}, starvedSymptoms...)
 
 // Fit says how well a cause fits an episode.
 type Fit int
@@ -90,8 +132,14 @@ type Finding struct {
 	Harmless bool `json:"harmless,omitempty"`
 	// Contained means that this time it explains nothing else, as one dead member of three does not.
 	Contained bool `json:"contained,omitempty"`
+	// Minor ranks it low: it is to be expected, or follows from another incident.
+	Minor bool `json:"minor,omitempty"`
+	// Blocker is what its victims waited for, in a few words: "a 7.98 s fdatasync on etcd-0".
+	Blocker string `json:"blocker,omitempty"`
 	// Actor is the client that did it, which is then none of its victims.
 	Actor string `json:"actor,omitempty"`
+	// Proof is a fact that may speak for other episodes, if this finding stands.
+	Proof *fact.Fact `json:"-"`
 	// When widens the episode's time, if the cause knows it better.
 	When episode.Interval `json:"when,omitzero"`
 }

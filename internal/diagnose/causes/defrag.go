@@ -24,7 +24,7 @@ func examineDefrag(e *episode.Episode) Finding {
 		return Finding{} // most of the stall is something else's
 	}
 	return Finding{
-		Fit: Confirmed, Culprit: run.Writer.String(),
+		Fit: Confirmed, Culprit: run.Writer.String(), Blocker: "a " + words.Duration(run.Length) + " defragmentation of " + run.Writer.String(),
 		Summary:  "A defragmentation locked the database for " + words.Duration(run.Length) + ".",
 		Evidence: append(cite(took("defragmentation", run.Length, "", ""), run.Line), citeWaits(e)...),
 		Next:     "Move the job that runs `etcdctl defrag` to a quiet hour, one member at a time.",

@@ -134,3 +134,61 @@ func slowestMember(e *episode.Episode) fact.Writer {
 func own(e *episode.Episode, kinds ...fact.Kind) []*fact.Fact {
 	return where(e.Facts, func(f *fact.Fact) bool { return slices.Contains(kinds, f.Kind) })
 }
+
+// count adds up the lines behind some facts.
+func count(facts []*fact.Fact) (n int) {
+	for _, f := range facts {
+		n += f.Count
+	}
+	return n
+}
+
+// distinct lists the names that some items have, in the order in which they first come. An empty name does not count.
+func distinct[T any](items []T, nameOf func(T) string) (names []string) {
+	const enough = 64
+	for _, item := range items {
+		if name := nameOf(item); name != "" && len(names) < enough && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func subjectOf(f *fact.Fact) string { return f.Subject }
+
+// listSome writes up to three names from logs, and counts the rest.
+func listSome(names []string) string {
+	const most = 3
+	var shown []string
+	for _, name := range names[:min(len(names), most)] {
+		shown = append(shown, words.Code(name))
+	}
+	if len(names) > most {
+		shown = append(shown, words.Number(len(names)-most)+" more")
+	}
+	return words.List(shown)
+}
+
+// isGeneral reports whether an episode is slow work that no one webhook, group or queue stands out in.
+func isGeneral(e *episode.Episode) bool { return e.In(episode.StoreLane, episode.ServerLane) }
+
+// serverOf returns the apiserver that had most of an episode's requests.
+func serverOf(e *episode.Episode) fact.Writer {
+	if only, found := e.History.OnlyServer(); found {
+		return only
+	}
+	name, _ := commonest(e.Requests, func(r *episode.Request) string { return r.Server.String() })
+	if i := slices.IndexFunc(e.Requests, func(r *episode.Request) bool { return r.Server.String() == name }); i >= 0 {
+		return e.Requests[i].Server
+	}
+	return fact.Writer{Program: fact.APIServer}
+}
+
+// onSameNode is false only if the nodes of a fact and of the episode's work are known, and differ.
+func onSameNode(e *episode.Episode) func(*fact.Fact) bool {
+	nodes := append(distinct(e.Requests, func(r *episode.Request) string { return r.Server.Node }),
+		distinct(e.Waits, func(w *episode.Wait) string { return w.Writer.Node })...)
+	return func(f *fact.Fact) bool {
+		return f.Writer.Node == "" || len(nodes) == 0 || slices.Contains(nodes, f.Writer.Node)
+	}
+}

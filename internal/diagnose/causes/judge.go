@@ -13,6 +13,8 @@ type Judgement struct {
 	Finding
 	// Alternatives are the other causes that fit, best first.
 	Alternatives []string `json:"alternatives,omitempty"`
+	// Changed says how the traffic differed from that before.
+	Changed string `json:"changed,omitempty"`
 }
 
 // Judge asks every cause. It is the one place in which they are ranked:
@@ -32,6 +34,7 @@ func Judge(e *episode.Episode) Judgement {
 	})
 	slices.SortStableFunc(standing, func(a, b Judgement) int { return cmp.Compare(b.Fit, a.Fit) })
 	best := standing[0]
+	best.Changed = changed(e)
 	for _, rival := range standing[1:] {
 		// Against a line that states the cause, only real evidence counts.
 		if rival.Fit == LastResort || rival.Cause == best.Cause || best.Fit == Confirmed && rival.Fit < Likely {

@@ -24,16 +24,20 @@ func examineKine(e *episode.Episode) Finding {
 	}
 	statements := where(e.Waits, func(w *episode.Wait) bool { return w.Side == episode.SQLSide })
 	failures := e.Logged(fact.KineError)
-	found := Finding{Fit: Confirmed, Next: "See whether compaction keeps up: `SELECT COUNT(*) FROM kine` should be in the thousands, not the millions."}
+	found := Finding{Fit: Confirmed, Blocker: "kine's database", Next: "See whether compaction keeps up: `SELECT COUNT(*) FROM kine` should be in the thousands, not the millions."}
 	switch {
 	case len(statements) > 0:
 		longest := longestWait(statements)
 		found.Culprit = longest.Writer.String()
 		found.Summary = "The SQL database under kine was slow: a statement took " + words.Duration(longest.Length()) + "."
 	case len(failures) > 0:
-		found.Culprit = failures[0].Writer.String()
+		found.Culprit = fact.Kine
 		found.Summary = "The SQL database under kine failed its calls."
 		found.Next = "Read the database's error in the evidence, and that database's own log."
+	case e.History.Store == episode.Kine && e.In(episode.StoreLane):
+		found.Fit, found.Summary = Possible, "The apiserver waited for its datastore, which is an SQL database under kine."
+		found.Against = "kine logged nothing. It times no statement under a second, nor the wait for SQLite's lock."
+		found.Next = "Look at the database's own locks and disk, and at `kine_sql_time_seconds`."
 	default:
 		return Finding{}
 	}

@@ -23,7 +23,7 @@ func examineLeader(e *episode.Episode) Finding {
 		return Finding{}
 	}
 	found := Finding{
-		Fit: Confirmed, Summary: "etcd lost its leader, and calls waited for the next.",
+		Fit: Confirmed, Blocker: "an election in etcd", Summary: "etcd lost its leader, and calls waited for the next.",
 		Evidence: slices.Concat(citeElection(e, elections), citeFirst(failures), citeWaits(e)),
 		Next:     "Find in etcd's logs who led until then (`grep 'lost leader'`), and read that member's last lines.",
 	}

@@ -34,6 +34,9 @@ func examineLists(e *episode.Episode) Finding {
 	case e.In(episode.ServerLane) && standOut(lists, others):
 		found.Summary = "These lists took up to " + words.Duration(slowest(lists).Slowness) + ", far longer than other requests."
 		found.Against = "Their size is not logged."
+	case pileUp(lists, others) && !waitedInRaft(e):
+		found.Fit, found.Against = Possible, "They may only have been what was running when the server lacked CPU."
+		found.Summary = "One client ran these lists side by side, and they took up to " + words.Duration(slowest(lists).Slowness) + "."
 	default:
 		return Finding{}
 	}
@@ -47,6 +50,7 @@ func examineLists(e *episode.Episode) Finding {
 		found.Culprit += " by " + found.Actor
 		found.Next = "Have " + words.Code(found.Actor) + " use a watch or an informer, or page with `limit` and narrow with a selector."
 	}
+	found.Blocker = found.Culprit
 	found.Evidence = citeSlowest(lists)
 	if large := where(lists, (*episode.Request).IsLargeList); len(large) > 0 {
 		found.Evidence = citeSlowest(large)
@@ -85,4 +89,18 @@ func standOut(lists, others []*episode.Request) bool {
 	const most = 0.9
 	return len(others) == 0 || slowest(lists).Slowness >= 2*slowest(others).Slowness && len(lists) >= episode.Several ||
 		share(len(lists), len(lists)+len(others)) >= most
+}
+
+// pileUp reports whether one client's lists were at least half of the slow time.
+func pileUp(lists, others []*episode.Request) bool {
+	client, n := commonest(lists, clientOf)
+	var balance time.Duration
+	for _, r := range slices.Concat(lists, others) {
+		if r.Client == client && r.IsList() {
+			balance += r.Slowness
+		} else {
+			balance -= r.Slowness
+		}
+	}
+	return n >= 2 && balance >= 0
 }

@@ -27,7 +27,7 @@ func examineQueue(e *episode.Episode) Finding {
 		return Finding{}
 	}
 	refused := where(queued, func(r *episode.Request) bool { return r.Status == 429 })
-	found := Finding{Fit: Confirmed, Summary: "Priority and fairness queued requests."}
+	found := Finding{Fit: Confirmed, Blocker: "the queue of priority and fairness", Summary: "Priority and fairness queued requests."}
 	if !e.In(episode.QueueLane) {
 		found.Fit, found.Summary = Possible, "Requests waited before their handler began."
 		found.Against = "That time holds authentication and authorization too."

@@ -16,9 +16,9 @@ var etcdStall = &Cause{
 
 func examineStall(e *episode.Episode) Finding {
 	if !e.In(episode.StoreLane) {
-		return Finding{}
+		return stallByContrast(e)
 	}
-	found := Finding{Fit: LastResort, Evidence: append(citeWaits(e), citeFirst(e.Facts)...)}
+	found := Finding{Fit: LastResort, Blocker: "the datastore", Evidence: append(citeWaits(e), citeFirst(e.Facts)...)}
 	calls, waits := e.Calls(), clientWaits(e)
 	member := slowestMember(e)
 	switch heartbeats := own(e, fact.LateHeartbeat); {
@@ -40,6 +40,26 @@ func examineStall(e *episode.Episode) Finding {
 	found.Next = "Look at `etcd_disk_wal_fsync_duration_seconds` of that time on " + member.Place() + ". If 99% stayed under 10 ms, it was not the disk."
 	if !e.EtcdLogged {
 		found.Next = "Add the datastore's log of that time: `kubectl -n kube-system logs -l component=etcd --prefix --tail=-1`, or the journal of k3s or MicroK8s."
+	}
+	return found
+}
+
+// stallByContrast finds that everything was slow but what needs no datastore, in a log that does not say where time went.
+func stallByContrast(e *episode.Episode) Finding {
+	if !e.In(episode.ServerLane) || !isBlind(e) || !isWidespread(e) || storelessSlowed(e) && !isOneHang(e) {
+		return Finding{}
+	}
+	found := Finding{
+		Fit: LastResort, Blocker: "the datastore", Evidence: citeSlowest(e.Requests),
+		Summary: "Requests of all kinds took up to " + words.Duration(slowest(e.Requests).Slowness) + ", while reads from the cache stayed quick. So they waited for the datastore.",
+		Next:    "Look at `etcd_request_duration_seconds` of that time, in the apiserver's metrics. On a managed cluster, give the provider the time.",
+	}
+	if !storelessStayedQuick(e) {
+		// A stall lets everything go at once.
+		if share(e.Rhythm.RequestBursts, len(e.Requests)) > 0.5 {
+			return Finding{}
+		}
+		found.Summary = "Requests of all kinds took up to " + words.Duration(slowest(e.Requests).Slowness) + " and ended together, as they do when the datastore stalls."
 	}
 	return found
 }

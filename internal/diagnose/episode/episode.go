@@ -120,6 +120,16 @@ type Episode struct {
 	// EtcdLogged and BlocksLogged mean that the input has etcd's log, and Trace blocks, of about that time.
 	EtcdLogged, BlocksLogged bool
 	History                  *History
+
+	// SlowCalls counts those that etcd logged meanwhile, whichever episode they are in.
+	SlowCalls int
+	Rhythm    Rhythm
+	// During counts the requests that arrived in its whole seconds, and Before those of the minute before. They are empty with no audit or HTTP log.
+	During, Before *Tallies
+	// Surge is nil unless a client's rate rose with it.
+	Surge *Surge
+	// Warming is the start of an apiserver that has not had a calm moment since, or nil.
+	Warming *fact.Fact
 }
 
 // In reports whether the episode is in one of the lanes.
@@ -159,4 +169,6 @@ func (e *Episode) Calls() (calls []*Wait) {
 }
 
 // Size is the number of requests, waits and facts that the episode holds on to.
-func (e *Episode) Size() int { return len(e.Requests) + len(e.Waits) + len(e.Nearby) }
+func (e *Episode) Size() int {
+	return len(e.Requests) + len(e.Waits) + len(e.Nearby) + e.During.size() + e.Before.size()
+}

@@ -29,6 +29,12 @@ type Finder struct {
 	Waits    []*Wait    `json:"waits,omitempty"`
 	Facts    ledger     `json:"facts,omitzero"`
 	History  History    `json:"history,omitzero"`
+
+	// The traffic is too large to save. After a restart, an episode lacks only its contrast with what went before.
+	pulse   pulse
+	servers []*server
+	// calls counts etcd's slow calls by the second in which they ended.
+	calls map[int64]int
 }
 
 // AddTrace takes what Read found in a trace.
@@ -36,6 +42,12 @@ func (f *Finder) AddTrace(root *tree.Span, request *Request, waits []*Wait) {
 	f.History.hear(fact.WriterOf(root, root), Interval{root.End(), root.End()})
 	for _, w := range waits {
 		f.History.hear(w.Writer, Interval{w.End, w.End})
+		if w.Side == EtcdSide {
+			if f.calls == nil {
+				f.calls = map[int64]int{}
+			}
+			f.calls[w.End.Unix()]++
+		}
 	}
 	f.Waits = append(f.Waits, waits...)
 	if request == nil {
@@ -58,7 +70,8 @@ func (f *Finder) Full() bool { return len(f.Requests)+len(f.Waits) >= maxHeld }
 
 // Idle reports whether nothing waits to be judged.
 func (f *Finder) Idle() bool {
-	return len(f.Requests)+len(f.Waits) == 0 && !slices.ContainsFunc(f.Facts.Entries, func(e *entry) bool { return !e.Judged })
+	return len(f.Requests)+len(f.Waits) == 0 && !slices.ContainsFunc(f.servers, func(s *server) bool { return len(s.gaps) > 0 }) &&
+		!slices.ContainsFunc(f.Facts.Entries, func(e *entry) bool { return !e.Judged })
 }
 
 // Take returns the episodes that are over, given that everything that began
@@ -69,6 +82,7 @@ func (f *Finder) Take(complete time.Time, slow time.Duration) (over []*Episode, 
 		if e.End.Add(gapOf(e.Lane)).Before(complete) || e.Start.Add(longest).Before(complete) {
 			taken.add(e)
 			over = append(over, f.describe(e, slow))
+			f.History.pool(e.Rhythm.Lengths)
 		} else {
 			taken.hold(e)
 			open = append(open, e.Interval)
@@ -100,7 +114,34 @@ func (f *Finder) describe(e *Episode, slow time.Duration) *Episode {
 	e.Slow, e.History = slow, &f.History
 	e.EtcdLogged = f.History.heardEtcd(e.Widen(etcdSpeaks))
 	e.BlocksLogged = e.Start.Sub(f.History.LastBlock) < blocksStayOn
+	e.Rhythm = e.rhythm()
+	for second := max(e.Start.Unix(), e.End.Add(-longest).Unix()); second <= e.End.Unix(); second++ {
+		e.SlowCalls += f.calls[second]
+	}
+	e.SlowCalls = max(e.SlowCalls, len(e.Calls()))
+	e.During, e.Before = newTallies(), newTallies()
+	if e.Severe || len(e.Requests) > 0 {
+		e.During, e.Before = f.pulse.over(e.Interval), f.pulse.over(Interval{e.Start.Add(-time.Minute), e.Start})
+		e.Surge = f.pulse.surge(e.Interval)
+	}
+	e.Warming = f.warming(e)
 	return e
+}
+
+// warmUp is how long a new apiserver fills its caches, and its clients list again. It counts from when it listens.
+const warmUp = time.Minute
+
+func (f *Finder) warming(e *Episode) *fact.Fact {
+	starts := e.LoggedIn(Interval{e.Start.Add(-warmUp), e.Start.Add(logLag)}, fact.Started, fact.Serving, fact.Refilled)
+	for _, start := range slices.Backward(starts) {
+		if start.Writer.Program == fact.APIServer {
+			if f.pulse.calmBetween(Interval{start.Time, e.Start}) {
+				return nil
+			}
+			return start
+		}
+	}
+	return nil
 }
 
 // taken marks what belongs to episodes that are over.

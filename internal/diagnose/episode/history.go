@@ -3,6 +3,7 @@ package episode
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubelag/kubelag/internal/model/fact"
@@ -14,14 +15,39 @@ type History struct {
 	Members map[string]fact.Writer `json:"members,omitempty"`
 	// Leaders holds the latest elections, and the last late heartbeat, which only a leader sends.
 	Leaders []fact.Fact `json:"leaders,omitempty"`
-	// Syncs holds the latest slow syncs.
-	Syncs []fact.Fact `json:"syncs,omitempty"`
+	// Proven holds the latest facts that proved their episode's cause, and so may speak for others.
+	Proven []fact.Fact `json:"proven,omitempty"`
+	// Lives holds the latest starts, and orders to stop.
+	Lives []fact.Fact `json:"lives,omitempty"`
 	// Servers holds when each apiserver and etcd member was heard from.
 	Servers []Heard `json:"servers,omitempty"`
 	// LastBlock is when a Trace block was last printed.
 	LastBlock time.Time `json:"last_block,omitzero"`
+	// Lengths pools the rhythm of all of etcd's slow calls.
+	Lengths Lattice `json:"lengths,omitzero"`
+	// Store is what stands in for etcd, if the logs show that.
+	Store Store `json:"store,omitempty"`
+	// Peers means that a member has spoken of another.
+	Peers bool `json:"peers,omitempty"`
 	// Proofs grows with each piece of evidence that may speak for an earlier episode.
 	Proofs int `json:"proofs,omitempty"`
+}
+
+// Store is a kind of datastore. The zero Store is etcd.
+type Store string
+
+// The stand-ins.
+const (
+	Kine   Store = "kine"
+	Dqlite Store = "dqlite"
+)
+
+func (h *History) pool(lengths Lattice) {
+	held := h.Lengths.Holds()
+	h.Lengths.merge(lengths)
+	if h.Lengths.Holds() && !held {
+		h.Proofs++
+	}
 }
 
 // Heard is the time from a server's first line to its last.
@@ -39,6 +65,12 @@ func remember[T any](list []T, item T) []T {
 
 // hear notes that a process was running at some time.
 func (h *History) hear(w fact.Writer, when Interval) {
+	switch {
+	case strings.Contains(w.Program, "dqlite"), strings.Contains(w.Program, "kubelite"):
+		h.Store = Dqlite
+	case w.Program == fact.Kine:
+		h.Store = cmp.Or(h.Store, Kine)
+	}
 	if w.Program != fact.APIServer && w.Program != fact.Etcd {
 		return
 	}
@@ -59,9 +91,12 @@ func (h *History) hear(w fact.Writer, when Interval) {
 func (h *History) note(f *fact.Fact) {
 	h.hear(f.Writer, Interval{f.Time, f.Time})
 	switch f.Kind {
-	case fact.SlowSync:
-		h.Syncs = remember(h.Syncs, *f)
-		h.Proofs++
+	case fact.PeerLost, fact.ClocksDiffer, fact.QuorumLost:
+		h.Peers = true
+	case fact.Started, fact.Stopping:
+		h.Lives = remember(h.Lives, fact.Fact{Kind: f.Kind, Time: f.Time, Writer: fact.Writer{Program: f.Writer.Program}})
+	case fact.DqliteError:
+		h.Store = Dqlite
 	case fact.Election:
 		h.Leaders = remember(h.Leaders, *f)
 	case fact.LateHeartbeat:
@@ -69,6 +104,43 @@ func (h *History) note(f *fact.Fact) {
 			h.Leaders = remember(h.Leaders, *f)
 		}
 	}
+}
+
+// Prove remembers a fact that proved its episode's cause.
+func (h *History) Prove(f *fact.Fact) {
+	h.Proven = remember(h.Proven, *f)
+	h.Proofs++
+}
+
+// OnlyServer returns the apiserver's best name, if the logs show just one.
+func (h *History) OnlyServer() (only fact.Writer, found bool) {
+	only = fact.Writer{Program: fact.APIServer}
+	var unnamed []string
+	for _, s := range h.Servers {
+		switch w := s.Writer; {
+		case w.Program != fact.APIServer:
+		case w.Name == "" && !slices.Contains(unnamed, w.File):
+			unnamed = append(unnamed, w.File)
+		case w.Name == "":
+		case only.Name != "" && only.Name != w.Name:
+			return only, false
+		default:
+			only = w
+		}
+	}
+	// Its own log, and its audit log.
+	return only, len(unnamed) <= 2
+}
+
+// WasToldToStop reports whether a program's last life before some time ended with an order to stop.
+func (h *History) WasToldToStop(program string, before time.Time) bool {
+	var last fact.Fact
+	for _, f := range h.Lives {
+		if f.Writer.Program == program && f.Time.Before(before) && f.Time.After(last.Time) {
+			last = f
+		}
+	}
+	return last.Kind == fact.Stopping
 }
 
 // RanBefore reports whether a server had been heard from by some time, so that a start then is a restart.
@@ -110,5 +182,13 @@ func (h *History) HasPeers() bool {
 		}
 	}
 	ledByAnother := func(f fact.Fact) bool { return f.Kind == fact.LateHeartbeat || f.Subject != f.Writer.Member }
-	return len(names) > 1 || len(h.Members) > 1 || slices.ContainsFunc(h.Leaders, ledByAnother)
+	return h.Peers || len(names) > 1 || len(h.Members) > 1 || slices.ContainsFunc(h.Leaders, ledByAnother)
+}
+
+// IsAlone reports whether the logs have shown that etcd has one member: it elected itself, and knows of no other.
+func (h *History) IsAlone() bool { return len(h.Leaders) > 0 && !h.HasPeers() }
+
+// HeardAfter reports whether a member's own log is among the input, and runs on past a time.
+func (h *History) HeardAfter(w fact.Writer, t time.Time) bool {
+	return slices.ContainsFunc(h.Servers, func(s Heard) bool { return s.Writer.Program == fact.Etcd && s.Writer.Is(w) && s.End.After(t) })
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kubelag/kubelag/internal/model/fact"
@@ -18,8 +19,8 @@ func gapOf(lane Lane) time.Duration {
 		return 900 * time.Millisecond // a slow disk releases calls about twice a second
 	case OutageLane, PeerLane, QuotaLane, DatabaseLane, MemoryLane:
 		return 20 * time.Second // etcd's prober reports every 5 s, and a member tries to join every 15 s
-	case RestartLane:
-		return time.Minute
+	case RestartLane, ThrottleLane:
+		return 30 * time.Second // clients retry with a backoff, and log their own throttling every 10 s
 	}
 	return 3 * time.Second
 }
@@ -118,18 +119,24 @@ func (f *Finder) laneOfFact(said *fact.Fact) (lane Lane, subject string) {
 		return QuotaLane, ""
 	case fact.KineError, fact.DqliteError:
 		return DatabaseLane, ""
-	case fact.Exited, fact.CrashLoop, fact.StartFailed, fact.APIRefused:
+	case fact.Exited, fact.CrashLoop:
+		return restartLaneOf(said.Subject), ""
+	case fact.StartFailed, fact.APIRefused:
 		return RestartLane, ""
 	case fact.Started:
 		// What a process logs as it starts may come just before its version does.
 		if f.History.RanBefore(said.Writer, said.Time.Add(-2*time.Second)) {
+			return restartLaneOf(said.Writer.Program), ""
+		}
+	case fact.Refilled:
+		if said.Length > 0 {
 			return RestartLane, ""
 		}
 	case fact.OOMKill, fact.LimitKill, fact.MemoryPressure:
 		return MemoryLane, said.Writer.Node
 	case fact.CoreStuck, fact.TaskHung:
 		return HostLane, said.Writer.Node
-	case fact.Paused, fact.ClockJumped:
+	case fact.Paused, fact.ClockJumped, fact.Silence:
 		return PauseLane, ""
 	case fact.WebhookFailed:
 		return WebhookLane, said.Subject
@@ -147,6 +154,13 @@ func (f *Finder) laneOfFact(said *fact.Fact) (lane Lane, subject string) {
 		return ThrottleLane, said.Writer.String()
 	}
 	return "", ""
+}
+
+func restartLaneOf(program string) Lane {
+	if program == fact.Etcd || strings.Contains(program, "dqlite") {
+		return OutageLane
+	}
+	return RestartLane
 }
 
 // lanes holds the pieces of each lane and subject.

@@ -51,7 +51,9 @@ func describe(root *tree.Span) *Request {
 	q := &Request{
 		Interval: intervalOf(root), Slowness: root.Slowness(), Name: root.Name(), Object: root.Object(),
 		Verb: root.Text(attr.Verb), Group: root.Text(attr.Group), Resource: root.Text(attr.Resource),
-		User: root.Text(attr.User), Client: root.Client(), Level: root.Text(attr.PriorityLevel),
+		Subresource: root.Text(attr.Subresource), Annotated: root.Has(attr.LatencyPrefix + "total"),
+		Local: root.Has(attr.LatencyPrefix+"etcd") || root.Has(attr.LatencyPrefix+"serialize-response-object"),
+		User:  root.Text(attr.User), Client: root.Client(), Level: root.Text(attr.PriorityLevel),
 		Status: int(root.Number(attr.StatusCode)), Error: root.Status().Message(), Failed: root.Failed(),
 		Background: !root.IsRequest(), Place: Unaccounted, Server: fact.WriterOf(root, root), Line: fact.LineOf(root, root),
 	}
@@ -76,7 +78,8 @@ func (r *reading) measure(s *tree.Span) {
 	if s.Name() == "WatchList" {
 		q.Verb = "list"
 	}
-	if kube.OnlyComputes(s.Name()) && !s.IsCall() && s.Text(attr.Layer) != attr.LayerEtcd && s.Duration() > q.Computing.Length {
+	// Encoding a custom resource may call its conversion webhook.
+	if kube.OnlyComputes(s.Name()) && kube.IsBuiltInGroup(q.Group) && !s.IsCall() && s.Text(attr.Layer) != attr.LayerEtcd && s.Duration() > q.Computing.Length {
 		q.Computing = Step{s.Name(), s.Duration()}
 	}
 }
@@ -120,9 +123,11 @@ func (r *reading) visit(s, source, parent *tree.Span) {
 func (r *reading) isStoreWait(s *tree.Span) bool {
 	q, name := r.request, s.Name()
 	switch {
+	case q.Place == InConversion:
+		return false // it happens inside a read
 	case name == "List(recursive=false) etcd3", name == kube.RevisionProbe, kube.AccessOf("", name) == kube.Write:
 		return true
-	case q.Place == InConversion, q.Place == InEncryption, q.Place == InCache:
+	case q.Place == InEncryption, q.Place == InCache:
 		return false // those happen inside a read
 	case !s.Has(attr.WaitsOnEtcd) && name != "etcd":
 		return false

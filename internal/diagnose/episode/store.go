@@ -43,7 +43,7 @@ func waitedFor(f *fact.Fact) Interval {
 	switch {
 	case f.Length > 0:
 		return During(f)
-	case f.Kind == fact.StoreTimeout, f.Kind == fact.LeaderCutOff:
+	case f.Kind == fact.StoreTimeout, f.Kind == fact.LeaderCutOff, f.Kind == fact.LeaderError && f.Failure == fact.TimedOut:
 		return Interval{f.Time.Add(-etcdTimeout), f.Time}
 	}
 	return Interval{f.Time.Add(-kube.SlowRequest), f.Time}

@@ -11,21 +11,25 @@ import (
 type Request struct {
 	Interval
 	// Slowness is its length, or for a watch what it waited for.
-	Slowness time.Duration `json:"slowness"`
-	Name     string        `json:"name"`
-	Object   string        `json:"object,omitempty"`
-	Verb     string        `json:"verb,omitempty"`
-	Group    string        `json:"group,omitempty"`
-	Resource string        `json:"resource,omitempty"`
-	User     string        `json:"user,omitempty"`
-	Client   string        `json:"client,omitempty"`
-	Level    string        `json:"level,omitempty"`
-	Server   fact.Writer   `json:"server"`
-	Status   int           `json:"status,omitempty"`
-	Error    string        `json:"error,omitempty"`
-	Failed   bool          `json:"failed,omitempty"`
+	Slowness    time.Duration `json:"slowness"`
+	Name        string        `json:"name"`
+	Object      string        `json:"object,omitempty"`
+	Verb        string        `json:"verb,omitempty"`
+	Group       string        `json:"group,omitempty"`
+	Resource    string        `json:"resource,omitempty"`
+	Subresource string        `json:"subresource,omitempty"`
+	User        string        `json:"user,omitempty"`
+	Client      string        `json:"client,omitempty"`
+	Level       string        `json:"level,omitempty"`
+	Server      fact.Writer   `json:"server"`
+	Status      int           `json:"status,omitempty"`
+	Error       string        `json:"error,omitempty"`
+	Failed      bool          `json:"failed,omitempty"`
 	// Background marks work whose request is in no log: a block or a large read on its own.
 	Background bool `json:"background,omitempty"`
+	// Annotated means that its audit event says where its time went, and Local that this shows work in the datastore or in encoding.
+	Annotated bool `json:"annotated,omitempty"`
+	Local     bool `json:"local,omitempty"`
 	// Traced means that it has a Trace block.
 	Traced bool `json:"traced,omitempty"`
 	// Objects and Bytes are the size of what it listed, where that is logged.
@@ -82,6 +86,9 @@ func (r *Request) IsList() bool { return r.Verb == "list" }
 func (r *Request) IsLargeList() bool {
 	return r.IsList() && (r.Objects >= manyObjects || r.Bytes >= manyBytes || r.Place == InResponse)
 }
+
+// Target is what the request was for.
+func (r *Request) Target() Target { return Target{r.Group, r.Resource, r.Subresource, r.Writes()} }
 
 // Writes reports whether the request changes something.
 func (r *Request) Writes() bool { return kube.Writes(r.Verb) }

@@ -7,6 +7,7 @@
 package fact
 
 import (
+	"net/netip"
 	"path"
 	"regexp"
 	"strings"
@@ -117,6 +118,8 @@ func (w Writer) String() string {
 		program = "the program"
 	}
 	switch {
+	case isAddress(w.Name):
+		return program + " at " + w.Name
 	case w.Name != "":
 		return w.Name
 	case w.Member != "":
@@ -141,9 +144,15 @@ func (w Writer) Place() string {
 	case w.Node != "":
 		return "node " + words.Code(w.Node)
 	case w.Name != "":
-		return "the node of " + words.Code(w.Name)
+		return "the node of " + words.Code(w.String())
 	case w.Program == Etcd || w.Program == APIServer || w.Program == Kine:
 		return w.Program + "'s node"
 	}
 	return "that node"
+}
+
+// isAddress is true of the name of an apiserver that is known only by the address that it advertises.
+func isAddress(name string) bool {
+	_, err := netip.ParseAddr(name)
+	return err == nil
 }

@@ -11,6 +11,7 @@ const (
 	Paused         Kind = "the host stood still"
 	Suspended      Kind = "the host was suspended, or its clock was set"
 	ClockJumped    Kind = "the wall clock jumped"
+	Silence        Kind = "an apiserver took and answered no request"
 	ClocksDiffer   Kind = "the clocks of etcd's members differ"
 	TaskHung       Kind = "a process hung on I/O"
 	OOMKill        Kind = "a process was killed for lack of memory"
@@ -22,6 +23,7 @@ const (
 // Facts about processes.
 const (
 	Started     Kind = "a process started"
+	Refilled    Kind = "an apiserver filled its informers, as it does when it starts"
 	Serving     Kind = "a server began to listen"
 	Verbose     Kind = "a server logs Trace blocks"
 	Stopping    Kind = "a server was told to stop"
@@ -80,7 +82,7 @@ const (
 // IsTrouble is false for what a healthy cluster logs too.
 func (k Kind) IsTrouble() bool {
 	switch k {
-	case Started, Serving, Verbose, Stopping, Election, Campaign, Handover, MemberChange, SnapshotSent, Defragmented, TimerLate, CPULimit:
+	case Started, Refilled, Serving, Verbose, Stopping, Election, Campaign, Handover, MemberChange, SnapshotSent, Defragmented, TimerLate, CPULimit:
 		return false
 	}
 	return true

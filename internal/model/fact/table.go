@@ -37,6 +37,11 @@ func field(key string) *regexp.Regexp {
 // controlPlane matches the names of the units and containers whose end is an outage.
 const controlPlane = `kube-apiserver|etcd|k3s|rke2-server|k0scontroller|microshift|[\w.-]*(?:kubelite|k8s-dqlite)`
 
+var controlPlaneName = re(`^(?:` + controlPlane + `)(?:-server)?$`)
+
+// IsControlPlane reports whether a process, a unit or a container is the apiserver or its datastore.
+func IsControlPlane(name string) bool { return controlPlaneName.MatchString(name) }
+
 var (
 	peer = field(`(?:remote-peer-id|peer-id|remote-member-id)`)
 	// storeAddress tells etcd's and kine's addresses from those of the runtime, a CSI driver or a tracing backend.
@@ -80,6 +85,7 @@ var table = []Row{
 	{Where: AtStart, Text: "received terminated signal", Kind: Stopping, Program: Etcd},
 	{Where: AtStart, Text: "closing etcd server", Kind: Stopping, Program: Etcd},
 	{Where: AtStart, Text: "ready to serve client requests", Kind: Serving, Program: Etcd},
+	{Where: AtStart, Text: "Kine available at", Kind: Serving, Program: Kine},
 
 	// etcd's own lines.
 	{Where: AtStart, Text: "waiting for ReadIndex response took too long", Kind: ReadIndexSlow, Program: Etcd},
@@ -108,7 +114,7 @@ var table = []Row{
 	{Where: AtStart, Text: "stepped down to follower since quorum is not active", Kind: QuorumLost, Program: Etcd},
 
 	// What the apiserver calls. These errors wrap those of the rows below, which would blame the store.
-	{Where: InError, Text: "conversion webhook for ", Kind: ConversionFailed, Only: re(` failed`), Subject: re(`https://([^/:\s"\\]+)|webhook for ([^/\s]+)`)},
+	{Where: InError, Text: "conversion webhook for ", Kind: ConversionFailed, Only: re(` failed`), Subject: re(`webhook for .*https://([^/:\s"\\]+)|webhook for ([^/\s]+)`)},
 	{Where: InError, Text: "Failed calling webhook, failing ", Kind: WebhookFailed, Program: APIServer, Subject: re(`failing \w+ (\S+):`)},
 	{Where: InError, Text: "Internal error occurred: failed calling webhook ", Kind: WebhookFailed, Subject: re(`webhook \\*"([^"\\]+)`)},
 	{Where: InError, Text: "Failed to make webhook auth", Kind: AuthWebhookFailed, Program: APIServer, Subject: re(`webhook (authenticator|authorizer)`)},

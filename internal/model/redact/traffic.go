@@ -15,5 +15,6 @@ func (r *Redactor) Request(q *traffic.Request) {
 	if q.Log == traffic.AuditLog {
 		kind = "audit"
 	}
-	q.Server, q.File = r.Name(q.Server), r.File(q.File, kind)
+	q.Instance, q.Server = r.Name(q.Instance), r.Name(q.Server)
+	q.File = r.File(q.File, kind)
 }

@@ -21,32 +21,31 @@ const (
 	maxSenders, maxDoings = 4096, 32
 )
 
-// Flood is a stretch in which one client sent requests at a high rate. The JSON names are part of the collector's checkpoint.
+// Flood is a stretch in which one client sent requests at a high rate.
 type Flood struct {
-	Client Client `json:"client"`
+	Client Client
 	// ActsAs is the user that priority and fairness sees: the one that the client impersonates, or else its own.
-	ActsAs  string `json:"acts_as,omitempty"`
-	BuiltIn bool   `json:"built_in,omitempty"`
-	Hidden  bool   `json:"hidden,omitempty"`
+	ActsAs  string
+	BuiltIn bool
+	Hidden  bool
 	// First and Last are its seconds since the epoch, of which it filled Seconds.
-	First   int64 `json:"first"`
-	Last    int64 `json:"last"`
-	Seconds int   `json:"seconds"`
+	First   int64
+	Last    int64
+	Seconds int
 	// Requests counts the client's in those seconds, and All everybody's.
-	Requests int           `json:"requests"`
-	All      int           `json:"all"`
-	Time     time.Duration `json:"time"`
+	Requests int
+	All      int
+	Time     time.Duration
 	// Doing counts its requests by their kind, and Source cites one.
-	Doing  []Doing `json:"doing"`
-	Source string  `json:"source"`
-	Quote  string  `json:"quote"`
+	Doing  []Doing
+	Source string
 }
 
 // Doing is one kind of request.
 type Doing struct {
-	Verb     string `json:"verb"`
-	What     string `json:"what"`
-	Requests int    `json:"requests"`
+	Verb     string
+	What     string
+	Requests int
 }
 
 // Start is when the flood began.
@@ -96,8 +95,8 @@ func (f *Flood) did(r *Request) {
 
 // Floods finds them as requests go by. Its zero value is ready to use.
 type Floods struct {
-	// Open holds those that may go on.
-	Open []*Flood `json:"open,omitempty"`
+	// open holds those that may go on.
+	open []*Flood
 
 	second  int64
 	all     int
@@ -135,12 +134,12 @@ func (fs *Floods) Add(r *Request) (over []*Flood) {
 }
 
 func (fs *Floods) floodOf(client Client, r *Request) *Flood {
-	i := slices.IndexFunc(fs.Open, func(f *Flood) bool { return f.Client == client })
+	i := slices.IndexFunc(fs.open, func(f *Flood) bool { return f.Client == client })
 	if i >= 0 {
-		return fs.Open[i]
+		return fs.open[i]
 	}
-	f := &Flood{Client: client, ActsAs: cmp.Or(r.Impersonated, r.User), BuiltIn: r.Details().BuiltIn, Hidden: true, First: fs.second, Last: fs.second, Source: r.Source(), Quote: r.Quote()}
-	fs.Open = append(fs.Open, f)
+	f := &Flood{Client: client, ActsAs: cmp.Or(r.Impersonated, r.User), BuiltIn: r.Details().BuiltIn, Hidden: true, First: fs.second, Last: fs.second, Source: r.Source()}
+	fs.open = append(fs.open, f)
 	return f
 }
 
@@ -149,7 +148,7 @@ func (fs *Floods) Advance(now time.Time) (over []*Flood) {
 	if now.Unix() <= fs.second {
 		return nil
 	}
-	fs.Open = slices.DeleteFunc(fs.Open, func(f *Flood) bool {
+	fs.open = slices.DeleteFunc(fs.open, func(f *Flood) bool {
 		if s := fs.senders[f.Client]; s.requests >= floodRate {
 			f.Last = fs.second
 			f.Seconds++

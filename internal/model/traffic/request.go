@@ -40,10 +40,10 @@ type Request struct {
 	// Annotated means that the log says where the time went. Excused is then the time in webhooks and in the queue.
 	Annotated bool
 	Excused   time.Duration
-	// Server names the apiserver by its pod or node, or else by its log.
-	Server string
-	File   string
-	Line   int
+	// Instance is the apiserver's pod or node, if that is known. Server is that, or else its log.
+	Instance, Server string
+	File             string
+	Line             int
 	// Hidden means that the user's filter leaves it out.
 	Hidden bool
 
@@ -59,8 +59,8 @@ type Details struct {
 	Selects  Selects
 	// Limited means that a list asks for a page, and Continued that it is not the first.
 	Limited, Continued bool
-	// Cached means that a read accepts what the watch cache has.
-	Cached bool
+	// Cached means that a read accepts what the watch cache has, and AnyAge however old that is, as an informer's first list does.
+	Cached, AnyAge bool
 	// Refills means that a watch begins with every object, as a list would.
 	Refills bool
 	// BuiltIn means that the client is part of Kubernetes.
@@ -105,6 +105,7 @@ func (d *Details) readParam(param string) {
 		d.Continued = true
 	case "resourceVersion":
 		d.Cached = true
+		d.AnyAge = value == "0"
 	case "sendInitialEvents":
 		d.Refills = value == "true"
 	case "labelSelector":
@@ -154,8 +155,8 @@ func (r *Request) Program() string { return kube.ProgramOf(r.UserAgent) }
 
 // Client is who sent a request. All nodes are one client, since they do the same work.
 type Client struct {
-	Program string `json:"program,omitempty"`
-	User    string `json:"user,omitempty"`
+	Program string
+	User    string
 }
 
 // AllNodes is the User of the nodes' Client.

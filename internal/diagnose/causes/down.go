@@ -1,0 +1,160 @@
+package causes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+var etcdDown = &Cause{
+	Name:     EtcdDown,
+	Explains: append([]string{EtcdLeader, EtcdNetwork, Startup, AggregatedAPI, NoisyClient}, stallSymptoms...),
+	Bridge:   20 * time.Second,
+	Check:    "`etcdctl endpoint health --cluster`",
+	Examine:  examineDown,
+}
+
+func examineDown(e *episode.Episode) Finding {
+	if !isGeneral(e) && !e.In(episode.OutageLane, episode.PeerLane, episode.FailureLane) {
+		return Finding{}
+	}
+	for _, examine := range []func(*episode.Episode) Finding{noQuorum, refused, restarted, memberDown} {
+		if found := examine(e); found.Fit != NoFit {
+			found.Blocker = "etcd, which was down"
+			return found
+		}
+	}
+	return Finding{}
+}
+
+// noQuorum finds a member that runs, but cannot form a majority.
+func noQuorum(e *episode.Episode) Finding {
+	unjoined, campaigns := e.Logged(fact.NotJoined), e.Logged(fact.Campaign)
+	// An election that can be won takes a round or two.
+	const inVain = 5
+	won := slices.ContainsFunc(e.LoggedIn(e.Widen(5*time.Second), fact.Election), func(f *fact.Fact) bool { return f.Subject != "" })
+	lost := e.Logged(fact.PeerLost)
+	// A lone member that cannot publish itself is only slow.
+	if count(campaigns) < inVain && (len(unjoined) == 0 || len(campaigns)+len(lost) == 0) || won && count(campaigns) < 2*inVain {
+		return Finding{}
+	}
+	stuck := slices.Concat(unjoined, campaigns)[0].Writer
+	found := Finding{
+		Fit: Confirmed, Alone: true, Summary: "etcd had no quorum: " + words.Code(stuck.String()) + " could not reach a majority, so it served nothing.",
+		Evidence: slices.Concat(citeFirst(unjoined), citeFirst(lost), citeFirst(campaigns)),
+		Next:     "Start etcd on the other members, and see that port 2380 is open to them. If they are gone for good, restore from a snapshot.",
+	}
+	if peers := distinct(lost, peerOf(e)); len(peers) > 0 {
+		found.Culprit = strings.Join(peers, ", ")
+		found.Summary += " It could not reach " + listSome(peers) + "."
+	}
+	return found
+}
+
+// peerOf names the member that a fact is about, with its address if that is all there is beside its id.
+func peerOf(e *episode.Episode) func(*fact.Fact) string {
+	return func(f *fact.Fact) string {
+		member := e.History.Member(f.Subject)
+		if member.Name != "" || f.Subject == "" {
+			return member.Name
+		}
+		for _, other := range e.Nearby {
+			if other.Subject == f.Subject && other.Address != "" {
+				return member.String() + " at " + other.Address
+			}
+		}
+		return member.String()
+	}
+}
+
+// refused finds a datastore that does not listen.
+func refused(e *episode.Episode) Finding {
+	refusals := e.LoggedIn(e.Interval, fact.StoreRefused)
+	// Work that was slow long before the first refusal was so for another reason.
+	if len(refusals) == 0 || isGeneral(e) && refusals[0].Time.Sub(e.Start) > e.Length()/2 {
+		return Finding{}
+	}
+	address, _ := commonest(refusals, func(f *fact.Fact) string { return f.Address })
+	found := Finding{
+		Fit: Confirmed, Culprit: cmp.Or(address, fact.Etcd), Summary: "The datastore was not running: it refused connections.", Evidence: citeFirst(refusals),
+		Next: "Read etcd's last lines before then: `crictl logs` of its exited container, or `journalctl -u etcd`.",
+	}
+	if e.History.Store != "" || strings.Contains(address, "kine") {
+		found.Next = "Read the datastore's last lines before then, in the node's journal."
+	}
+	// A node that shuts down stops both within moments.
+	endsAtOnce := e.Length() < 5*time.Second && len(e.Requests) == 0
+	around := e.Widen(10 * time.Second)
+	starts, stops := e.LoggedIn(around, fact.Started), e.LoggedIn(around, fact.Stopping)
+	ofEtcd := func(f *fact.Fact) bool { return f.Writer.Program == fact.Etcd }
+	ofAPIServer := func(f *fact.Fact) bool {
+		return f.Writer.Program == fact.APIServer && f.Time.Before(e.Start.Add(5*time.Second))
+	}
+	switch again := where(starts, ofEtcd); {
+	case slices.ContainsFunc(stops, ofAPIServer):
+		found.Summary, found.Minor = "The datastore refused connections while the apiserver was being stopped, as it does when a node shuts down.", true
+		found.Evidence, found.Harmless = append(found.Evidence, citeFirst(stops)...), endsAtOnce
+	case slices.ContainsFunc(starts, ofAPIServer) && e.Length() < 15*time.Second:
+		// The apiserver gives up after 20 s. Until then, it only started first.
+		found.Harmless = true
+	case len(again) > 0:
+		found.Culprit = again[0].Writer.String()
+		found.Summary = "etcd was not running, and started again after " + words.Duration(again[0].Time.Sub(refusals[0].Time).Abs()) + ". " + howItEnded(e.History.WasToldToStop(fact.Etcd, again[0].Time))
+		found.Evidence = append(found.Evidence, citeFirst(again)...)
+	case slices.ContainsFunc(stops, ofEtcd):
+		found.Summary += " " + howItEnded(true)
+		found.Harmless = endsAtOnce
+		found.Evidence = append(found.Evidence, citeFirst(where(stops, ofEtcd))...)
+	}
+	return found
+}
+
+func howItEnded(planned bool) string {
+	if planned {
+		return "It had been told to stop."
+	}
+	return "It logged no stop, so it crashed or was killed."
+}
+
+// restarted finds an etcd that ended, where no client's log shows the outage.
+func restarted(e *episode.Episode) Finding {
+	ends, starts := own(e, fact.Exited, fact.CrashLoop), own(e, fact.Started)
+	if len(ends)+len(starts) == 0 {
+		return Finding{}
+	}
+	first := slices.Concat(starts, ends)[0]
+	planned := e.History.WasToldToStop(fact.Etcd, first.Time)
+	found := Finding{
+		Fit: Confirmed, Alone: true, Contained: e.History.HasPeers(), Culprit: cmp.Or(first.Subject, first.Writer.String()),
+		Summary: "etcd kept failing.", Evidence: slices.Concat(citeFirst(ends), citeFirst(starts)),
+		Next: "Read etcd's last lines before it ended, on " + first.Writer.Place() + ": `crictl logs` of its exited container, or `journalctl -u etcd`.",
+	}
+	if len(ends) == 0 {
+		found.Summary, found.Minor, found.Harmless = "etcd started again. "+howItEnded(planned), true, planned
+	}
+	return found
+}
+
+// memberDown finds one member of several that does not listen. The others may serve on.
+func memberDown(e *episode.Episode) Finding {
+	refusals := where(own(e, fact.PeerLost), func(f *fact.Fact) bool { return f.Failure == fact.Refused })
+	if len(refusals) == 0 {
+		if slices.ContainsFunc(own(e, fact.PeerLost), func(f *fact.Fact) bool { return f.Failure == fact.TimedOut }) {
+			return Finding{Fit: NotRuledOut} // a machine that is off refuses nothing
+		}
+		return Finding{}
+	}
+	peers := distinct(refusals, peerOf(e))
+	return Finding{
+		Fit: Confirmed, Contained: true, Minor: true, Culprit: strings.Join(peers, ", "), Evidence: citeFirst(refusals),
+		// Members start one after another, and so do those of a rolling upgrade.
+		Harmless: e.Length() < time.Minute,
+		Summary:  "A member of etcd was down: " + listSome(peers) + " refused its peers' connections. One more may cost the quorum.",
+		Next:     "Start that member again, or replace it. `etcdctl endpoint health --cluster` shows which are up.",
+	}
+}

@@ -1,0 +1,46 @@
+package causes
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+var noisyClient = &Cause{
+	Name:     NoisyClient,
+	Explains: append([]string{CPUStarved, APIServerStarved}, starvedSymptoms...),
+	Bridge:   3 * time.Second,
+	Check:    "`kubelag top` on the audit log",
+	Examine:  examineNoise,
+}
+
+func examineNoise(e *episode.Episode) Finding {
+	// It must have at least doubled the load, and before the trouble began: clients also retry because of trouble.
+	const most, lead = 0.5, 2 * time.Second
+	s := e.Surge
+	if s == nil || s.Share < most || !isGeneral(e) && !e.In(episode.QueueLane, episode.ListLane, episode.GroupLane, episode.CacheLane) ||
+		s.Start.After(e.Start.Add(lead)) || !s.Widen(lead).Covers(e.Interval) {
+		return Finding{}
+	}
+	client := s.Client.String()
+	found := Finding{
+		Fit: Likely, Culprit: client, Actor: client, When: s.Interval, Blocker: "a flood from " + client,
+		Summary:  fmt.Sprintf("This client sent %s requests a second, %s of all, such as %s.", words.Rate(s.Rate), words.Percent(s.Share), words.Code(s.Doing)),
+		Evidence: append(cite("one of its requests", s.Example), citeSlowest(e.Requests)...),
+		Next:     "Slow " + words.Code(client) + " down. `kubelag top --format yaml` prints a FlowSchema that would hold it.",
+	}
+	if refused := where(e.Requests, func(r *episode.Request) bool { return r.Status == 429 }); len(refused) > 0 {
+		found.Tally = Tally{"Priority and fairness turned %s away.", len(refused), "request"}
+	}
+	// What a server bears with ease: a surge below that only happened to be there.
+	const heavy, lasting = 75, 3 * time.Second
+	switch {
+	case s.Rate < heavy || s.Length() < lasting || e.Warming != nil:
+		return Finding{}
+	case !s.HasBefore:
+		found.Fit, found.Against = Possible, "The logs begin with it, so they do not show that its rate rose."
+	}
+	return found
+}

@@ -1,0 +1,35 @@
+package causes
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+)
+
+var etcdQuota = &Cause{
+	Name: EtcdQuota,
+	// Clients retry their writes at once.
+	Explains: []string{NoisyClient, Unknown},
+	Bridge:   time.Minute,
+	Check:    "`etcdctl alarm list`",
+	Examine:  examineQuota,
+}
+
+func examineQuota(e *episode.Episode) Finding {
+	refusals := e.Logged(fact.QuotaExceeded)
+	if len(refusals) == 0 || !e.In(episode.QuotaLane, episode.FailureLane) {
+		return Finding{}
+	}
+	found := Finding{
+		Fit: Confirmed, Alone: true, Blocker: "etcd's full database",
+		Summary:  "etcd's database reached its quota, so it refused every write until its alarm was cleared.",
+		Evidence: slices.Concat(citeFirst(refusals), citeFirst(e.LoggedIn(e.Since(time.Hour), fact.CompactionFailed))),
+		Next:     "Run `etcdctl compact`, `etcdctl defrag` and `etcdctl alarm disarm`. `apiserver_storage_objects` shows what filled it.",
+	}
+	if raised := where(refusals, func(f *fact.Fact) bool { return f.Writer.Program == fact.Etcd }); len(raised) > 0 {
+		found.Culprit, found.Evidence = raised[0].Writer.String(), append(citeFirst(raised), found.Evidence...)
+	}
+	return found
+}

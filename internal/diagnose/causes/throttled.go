@@ -1,0 +1,78 @@
+package causes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/words"
+)
+
+var cpuThrottled = &Cause{
+	Name:     CPUThrottled,
+	Explains: append([]string{CPUStarved, HostPause}, hostSymptoms...),
+	Bridge:   3 * time.Second,
+	Check:    "`container_cpu_cfs_throttled_periods_total`",
+	Examine:  examineThrottling,
+}
+
+func examineThrottling(e *episode.Episode) Finding {
+	if !isGeneral(e) || pauseIn(e) != nil || e.History.Store != "" {
+		return Finding{} // SQLite, too, retries every 100 ms
+	}
+	found := Finding{Fit: Likely, Against: "No component logs throttling: this is read from the timing."}
+	r, pooled := e.Rhythm, e.History.Lengths
+	switch {
+	case r.Calls.Holds():
+		found.Summary = describeLattice("gaps between etcd's bursts of answers", r.Calls)
+	case r.Requests.Holds() && (isWidespread(e) || lacksCPU(e) >= Possible):
+		found.Summary = describeLattice("gaps between the apiserver's bursts of answers", r.Requests)
+	case pooled.Holds() && r.Lengths.N > 0 && r.Lengths.Fit() >= 0.5 && r.Lengths.N >= r.Calls.N/2 && !etcdRanFreely(e):
+		// A real bundle has few calls in each stall, so the whole log must speak for it.
+		found.Summary = describeLattice("slow calls that etcd logged, in this stall and in others,", pooled)
+		if len(own(e, fact.SlowSync)) > 0 && r.Lengths.N < episode.Several {
+			found.Fit = Possible
+		}
+	case pooled.Holds() && e.In(episode.StoreLane) && r.Lengths.N < episode.Several && !etcdRanFreely(e):
+		found.Fit, found.Against = Possible, "This stall has too few calls to show that itself."
+		found.Summary = describeLattice("slow calls that etcd logged in other stalls", pooled)
+	default:
+		return Finding{}
+	}
+	who, place, evidence := whoWasThrottled(e)
+	found.Culprit, found.Blocker = who, "the CPU quota of "+who
+	found.Evidence = slices.Concat(citeFirst(e.LoggedIn(e.Since(time.Hour), fact.CPULimit)), evidence, citeWaits(e), citeSlowest(e.Requests))
+	found.Next = "Raise or remove the CPU limit on " + place + ". `nr_throttled` in its cgroup's `cpu.stat` confirms it."
+	return found
+}
+
+func describeLattice(what string, l episode.Lattice) string {
+	return fmt.Sprintf("A CPU quota ran out: the %s %s fall on multiples of its 100 ms period (fit %.2f, where chance gives 0).", words.Number(l.N), what, l.Fit())
+}
+
+// whoWasThrottled tells a limit on one container from one on the whole node, as minikube and kind have.
+func whoWasThrottled(e *episode.Episode) (who, place string, evidence []Evidence) {
+	apiserver, etcd := apiserverLacksCPU(e), etcdLacksCPU(e)
+	server, member := serverOf(e), slowestMember(e)
+	evidence = append(apiserver.evidence, etcd.evidence...)
+	switch calls := e.SlowCalls; {
+	case calls == 0 && e.EtcdLogged:
+		return server.String(), words.Code(server.String()), evidence
+	case calls > 0 && apiserver.fit == NoFit && storelessStayedQuick(e) && etcdAccountsFor(e):
+		return member.String(), words.Code(member.String()), evidence
+	case calls == 0 && apiserver.fit == NoFit && storelessStayedQuick(e):
+		return fact.Etcd, "etcd", evidence
+	}
+	return nodeOf(e), "the apiserver's and etcd's containers, or on the container or VM that is their node", evidence
+}
+
+// nodeOf names the machine of an episode's work, as far as the logs do.
+func nodeOf(e *episode.Episode) string {
+	if node := cmp.Or(slowestMember(e).Node, serverOf(e).Node); node != "" {
+		return "node " + node
+	}
+	return "the control-plane node"
+}
