@@ -128,6 +128,8 @@ func startsWrapper(text []byte, n int) bool {
 var (
 	prefixTime = regexp.MustCompile(`\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?`)
 	composeTag = regexp.MustCompile(`^([A-Za-z][\w.-]*) +\| `)
+	// sternTag is a namespace if there are several, a pod whose name ends in Kubernetes' random letters, and a container.
+	sternTag = regexp.MustCompile(`^(?:[a-z0-9-]+ )?([a-z0-9.-]+-[bcdfghjklmnpqrstvwxz24-9]{5}) ([a-z][a-z0-9-]*) $`)
 	// grepPath is the file that grep puts in front of a line.
 	grepPath = regexp.MustCompile(`^[\w./-]*[\w-]\.(?:log|txt)[\w.-]*:`)
 	// cloudStream is how EKS names the log of a component.
@@ -144,6 +146,9 @@ func (u *Unwrapper) readPrefix(w *wrapped, prefix []byte) {
 	}
 	if m := composeTag.FindSubmatch(prefix); m != nil {
 		w.labels.Instance = string(m[1])
+	} else if m := sternTag.FindSubmatch(prefix); m != nil {
+		w.labels.Pod = string(m[1])
+		w.labels.Container = string(m[2])
 	} else if m := rfc5424.FindSubmatch(prefix); m != nil {
 		w.labels.Node = string(m[1])
 		w.labels.Program = string(m[2])

@@ -36,8 +36,8 @@ func examineDisk(e *episode.Episode) Finding {
 		found := diskFinding(e, Confirmed, sync.Writer, "etcd's disk stalled: a sync took "+words.Duration(sync.Length)+".", citeSync(sync))
 		found.Proof = sync
 		found.Blocker = "a " + words.Duration(sync.Length) + " fdatasync on " + sync.Writer.String()
-		if e.History.Lengths.Holds() {
-			found.Against = "This log also shows a CPU quota, under which a healthy disk's syncs seem slow."
+		if e.History.Lengths.Hints() {
+			found.Against = "The timing of etcd's calls hints at a CPU quota, under which a healthy disk's syncs seem slow."
 		}
 		return found
 	case !waitedInRaft(e) || lacksCPU(e) >= Likely:
@@ -69,7 +69,7 @@ func examineShortSyncs(e *episode.Episode) Finding {
 		return Finding{Fit: NotRuledOut}
 	case e.History.HasPeers() && len(heartbeats) == 0 && len(own(e, fact.ReadIndexSlow)) > 0 && leaderIsHeard(e):
 		return Finding{Fit: NotRuledOut} // its heartbeats would have been late
-	case sync != nil && lacksCPU(e) < Likely && !e.History.Lengths.Holds():
+	case sync != nil && lacksCPU(e) < Likely && !e.History.Lengths.Hints():
 		summary := "Calls waited for etcd's log to be synced, as they did " + words.Duration(-e.Overlap(episode.During(sync))) +
 			" away, when a sync took " + words.Duration(sync.Length) + "."
 		found = diskFinding(e, Likely, sync.Writer, summary, citeSync(sync))

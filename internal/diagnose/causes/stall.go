@@ -26,12 +26,12 @@ func examineStall(e *episode.Episode) Finding {
 		member = heartbeats[0].Writer
 		found.Culprit, found.Summary = member.String(), "etcd's leader was late with its heartbeats, and no line says why."
 		found.Evidence = append(citeFirst(heartbeats), found.Evidence...)
-	case len(calls) > 0 && 4*len(calls) >= len(waits):
+	case etcdShowsTheStall(calls, waits):
 		found.Summary = "etcd's calls took up to " + words.Duration(longestWait(calls).Length()) + ", and its log does not say why."
 	case len(waits) > 0:
 		found.Summary = "The apiserver waited up to " + words.Duration(longestWait(waits).Length()) + " for its datastore."
 		if e.EtcdLogged {
-			found.Summary += " etcd logged hardly any of those calls, so either it stood still or they did not reach it."
+			found.Summary += " etcd logged hardly any of those calls, so it stood still, or they did not reach it, or the apiserver was slow to take the answers."
 		}
 	default:
 		found.Summary = "Calls to etcd ran out of time."
@@ -42,6 +42,14 @@ func examineStall(e *episode.Episode) Finding {
 		found.Next = "Add the datastore's log of that time: `kubectl -n kube-system logs -l component=etcd --prefix --tail=-1`, or the journal of k3s or MicroK8s."
 	}
 	return found
+}
+
+// etcdShowsTheStall reports whether etcd's own slow calls come near the apiserver's waits, in number and in length.
+func etcdShowsTheStall(calls, waits []*episode.Wait) bool {
+	if len(calls) == 0 || len(waits) == 0 {
+		return len(calls) > 0
+	}
+	return 4*len(calls) >= len(waits) && 4*longestWait(calls).Length() >= longestWait(waits).Length()
 }
 
 // stallByContrast finds that everything was slow but what needs no datastore, in a log that does not say where time went.

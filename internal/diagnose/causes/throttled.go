@@ -42,6 +42,11 @@ func examineThrottling(e *episode.Episode) Finding {
 	default:
 		return Finding{}
 	}
+	if found.Fit == Likely {
+		found.Summary = "A CPU quota ran out: " + found.Summary
+	} else {
+		found.Summary = "A CPU quota may have run out: " + found.Summary
+	}
 	who, place, evidence := whoWasThrottled(e)
 	found.Culprit, found.Blocker = who, "the CPU quota of "+who
 	found.Evidence = slices.Concat(citeFirst(e.LoggedIn(e.Since(time.Hour), fact.CPULimit)), evidence, citeWaits(e), citeSlowest(e.Requests))
@@ -50,7 +55,7 @@ func examineThrottling(e *episode.Episode) Finding {
 }
 
 func describeLattice(what string, l episode.Lattice) string {
-	return fmt.Sprintf("A CPU quota ran out: the %s %s fall on multiples of its 100 ms period (fit %.2f, where chance gives 0).", words.Number(l.N), what, l.Fit())
+	return fmt.Sprintf("the %s %s fall on multiples of its 100 ms period (fit %.2f, where chance gives 0).", words.Number(l.N), what, l.Fit())
 }
 
 // whoWasThrottled tells a limit on one container from one on the whole node, as minikube and kind have.
@@ -59,7 +64,7 @@ func whoWasThrottled(e *episode.Episode) (who, place string, evidence []Evidence
 	server, member := serverOf(e), slowestMember(e)
 	evidence = append(apiserver.evidence, etcd.evidence...)
 	switch calls := e.SlowCalls; {
-	case calls == 0 && e.EtcdLogged:
+	case calls == 0 && e.EtcdLogged && len(e.Requests) > 0:
 		return server.String(), words.Code(server.String()), evidence
 	case calls > 0 && apiserver.fit == NoFit && storelessStayedQuick(e) && etcdAccountsFor(e):
 		return member.String(), words.Code(member.String()), evidence
@@ -74,5 +79,8 @@ func nodeOf(e *episode.Episode) string {
 	if node := cmp.Or(slowestMember(e).Node, serverOf(e).Node); node != "" {
 		return "node " + node
 	}
-	return "the control-plane node"
+	return UnnamedNode
 }
+
+// UnnamedNode is the culprit where no line gives the machine's name.
+const UnnamedNode = "the control-plane node"

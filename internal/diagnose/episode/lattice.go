@@ -48,9 +48,14 @@ func (l Lattice) Fit() float64 { return l.Sum / float64(max(l.N, 1)) }
 
 // Holds reports whether the fit is close, and too good for chance: four standard deviations.
 // A fixed delay of 300 ms gives only multiples of three periods, which no quota does.
-func (l Lattice) Holds() bool {
-	const closeFit, deviations = 0.6, 4
-	return l.Fit() >= closeFit && l.Fit()*math.Sqrt(2*float64(l.N)) >= deviations && l.Divisor == 1 && l.Most >= 3
+func (l Lattice) Holds() bool { return l.beatsChance(4) && l.Divisor == 1 && l.Most >= 3 }
+
+// Hints reports a fit that chance gives once in forty times. That names no cause, but it casts doubt on others.
+func (l Lattice) Hints() bool { return l.beatsChance(2) }
+
+func (l Lattice) beatsChance(deviations float64) bool {
+	const closeFit = 0.6
+	return l.Fit() >= closeFit && l.Fit()*math.Sqrt(2*float64(l.N)) >= deviations
 }
 
 // bursts returns the longest of each group of intervals that end together, in the order of their ends.
