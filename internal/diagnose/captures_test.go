@@ -63,7 +63,7 @@ var faults = map[string][]fault{
 		{"05:37:56.7", "05:37:58.2", "etcd-disk: etcd-0"},
 	},
 	"leader-change": {
-		{"05:43:19.2", "05:43:23.7", "etcd-stall: etcd-0"},
+		{"05:43:19.2", "05:43:23.7", "etcd-disk: etcd-0"},
 		{"05:43:27.2", "05:43:30.1", "etcd-leader: etcd-0"},
 		{"05:43:34.4", "05:43:36.0", "etcd-disk: etcd-1"},
 	},

@@ -111,6 +111,28 @@ func TestAProvenCauseRanksAboveManyBlips(t *testing.T) {
 	assert.Equal(t, 59, r.Causes[1].Incidents)
 }
 
+func TestAClientWhoseRateRoseJustBeforeIsTheCause(t *testing.T) {
+	var log strings.Builder
+	for i := range 150 {
+		second := float64(i) / 2
+		log.WriteString(request("get", pod, 200, second, second+0.004, ""))
+		if second < 60 || second >= 66 {
+			continue
+		}
+		// For six seconds another client sends 100 requests a second, and the first is slow.
+		for j := range 50 {
+			sent := second + float64(j)/100
+			log.WriteString(strings.Replace(request("update", pod, 200, sent, sent+0.004, ""), "kiln/", "loom/", 1))
+		}
+		if second >= 61 {
+			log.WriteString(request("get", pod, 200, second-0.73, second+0.41, ""))
+		}
+	}
+	r := scene(t, log.String())
+	require.Equal(t, []string{"noisy-client: loom"}, verdicts(r.Incidents))
+	assert.Equal(t, "likely", r.Incidents[0].Confidence)
+}
+
 func TestTroubleThatNeverEndsIsOneIncidentWithExactCounts(t *testing.T) {
 	// That is an hour, so it is judged in many pieces.
 	const requests = 1800
