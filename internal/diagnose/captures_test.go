@@ -129,7 +129,7 @@ func TestTheWorstCauseComesFirstAndCitesItsLine(t *testing.T) {
 func TestFrozenEtcdShowsOnlyInTheAPIServersLog(t *testing.T) {
 	t.Parallel()
 	frozen := diagnoseCapture(t, "webhook-json").Incidents[3]
-	assert.Contains(t, frozen.Summary, "either it stood still or they did not reach it")
+	assert.Contains(t, frozen.Summary, "it stood still, or they did not reach it")
 	assert.True(t, slices.ContainsFunc(frozen.Evidence, func(e diagnose.Evidence) bool { return strings.HasPrefix(e.Source, "apiserver.log:") }), frozen.Evidence)
 }
 
@@ -148,7 +148,7 @@ func TestListsAndQueuesWithFewerLogs(t *testing.T) {
 		{"expensive-list", "audit", []string{"expensive-list: list pods by inventory-sync as inventory", "expensive-list: list secrets by backup-job as backup"}},
 		{"expensive-list", "apiserver", []string{"expensive-list: list pods by inventory-sync", "expensive-list: list secrets by backup-job"}},
 		{"expensive-list", "etcd", []string{"expensive-list: list secrets"}},
-		{"queueing", "audit", []string{"queueing: bulk-importer as importer"}},
+		{"queueing", "audit", []string{"noisy-client: bulk-importer as importer", "queueing: bulk-importer as importer"}},
 		{"queueing", "apiserver", []string{"queueing: bulk-importer in priority level global-default"}},
 	} {
 		assert.Equal(t, c.want, verdicts(diagnoseCapture(t, c.capture, c.kind).Incidents), c.kind)

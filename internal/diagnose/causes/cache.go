@@ -26,7 +26,7 @@ func examineCache(e *episode.Episode) Finding {
 		Evidence: append(citeSlowest(e.Requests), citeFirst(own(e, fact.CacheBehind))...),
 		Next:     "Look at `apiserver_watch_cache_read_wait_seconds`, and at etcd's `etcd_debugging_mvcc_slow_watcher_total`. Progress notifications need etcd 3.4.31 or 3.5.13.",
 	}
-	if len(e.Requests) > 0 {
+	if len(e.Requests) > 0 && slowest(e.Requests).Spent > 0 {
 		found.Summary = "Reads waited up to " + words.Duration(slowest(e.Requests).Spent) + " for the watch cache to catch up with etcd, whatever their size."
 	}
 	return found

@@ -135,5 +135,3 @@ func etcdRanFreely(e *episode.Episode) bool {
 
 // lacksCPU is the better of the two fits.
 func lacksCPU(e *episode.Episode) Fit { return max(apiserverLacksCPU(e).fit, etcdLacksCPU(e).fit) }
-
-const cpuCheck = "`container_cpu_cfs_throttled_periods_total` and `node_pressure_cpu_waiting_seconds_total`"

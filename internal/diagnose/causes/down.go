@@ -44,6 +44,8 @@ func noQuorum(e *episode.Episode) Finding {
 		return Finding{}
 	}
 	stuck := slices.Concat(unjoined, campaigns)[0].Writer
+	// A peer is reported once as it is lost, an election timeout before the first campaign.
+	lost = e.LoggedIn(e.Since(10*time.Second), fact.PeerLost)
 	found := Finding{
 		Fit: Confirmed, Alone: true, Summary: "etcd had no quorum: " + words.Code(stuck.String()) + " could not reach a majority, so it served nothing.",
 		Evidence: slices.Concat(citeFirst(unjoined), citeFirst(lost), citeFirst(campaigns)),

@@ -91,8 +91,11 @@ func standOut(lists, others []*episode.Request) bool {
 		share(len(lists), len(lists)+len(others)) >= most
 }
 
-// pileUp reports whether one client's lists were at least half of the slow time.
+// pileUp reports whether one client's lists were twice as slow as all else, and at least half of the slow time.
 func pileUp(lists, others []*episode.Request) bool {
+	if len(others) > 0 && slowest(lists).Slowness < 2*slowest(others).Slowness {
+		return false
+	}
 	client, n := commonest(lists, clientOf)
 	var balance time.Duration
 	for _, r := range slices.Concat(lists, others) {

@@ -21,6 +21,12 @@ func examineStartup(e *episode.Episode) Finding {
 	if start == nil || len(e.Requests)+len(e.Waits) == 0 || e.In(episode.WebhookLane, episode.ConversionLane, episode.EncryptionLane, episode.AuthLane) {
 		return Finding{}
 	}
+	// A start slows a few lists. A stall that holds up many requests of other kinds has a cause of its own.
+	const many = 4 * episode.Several
+	notLists := where(e.Requests, func(r *episode.Request) bool { return !r.IsList() && r.User != "system:apiserver" })
+	if e.In(episode.StoreLane) && len(notLists) >= many {
+		return Finding{Fit: NotRuledOut}
+	}
 	server := serverOf(e).String()
 	found := Finding{
 		Fit: Likely, Minor: true, Culprit: server, Blocker: "the start of " + server,

@@ -28,6 +28,9 @@ func examineStarvation(e *episode.Episode) Finding {
 		found.Fit, found.Alone, found.Summary = Likely, true, "The kernel found that a CPU core made no progress."
 		found.Against = "On a VM, it may be the hypervisor that withheld the core."
 		found.Evidence, place = citeFirst(stuck), stuck[0].Writer.Place()
+		if node := stuck[0].Writer.Node; node != "" {
+			found.Culprit = "node " + node
+		}
 	case apiserver.fit > NoFit && e.SlowCalls >= episode.Several:
 		found.Fit, found.Summary = apiserver.fit, "The apiserver and etcd were both short of CPU: "+apiserver.how+"."
 	case apiserver.fit > NoFit && !e.EtcdLogged:

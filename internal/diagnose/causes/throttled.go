@@ -62,7 +62,7 @@ func describeLattice(what string, l episode.Lattice) string {
 func whoWasThrottled(e *episode.Episode) (who, place string, evidence []Evidence) {
 	apiserver, etcd := apiserverLacksCPU(e), etcdLacksCPU(e)
 	server, member := serverOf(e), slowestMember(e)
-	evidence = append(apiserver.evidence, etcd.evidence...)
+	evidence = slices.Concat(apiserver.evidence, etcd.evidence)
 	switch calls := e.SlowCalls; {
 	case calls == 0 && e.EtcdLogged && len(e.Requests) > 0:
 		return server.String(), words.Code(server.String()), evidence

@@ -80,16 +80,10 @@ func brokenPath(e *episode.Episode) string {
 	switch {
 	case address != "" && (isLocal || viaProxy) && (len(kinds) > 1 || viaProxy && len(distinct(there, subjectOf)) > 1):
 		return "the apiserver's tunnel at " + address
-	case len(distinct(timedOut, ownerOf)) >= episode.Several:
+	case len(distinct(timedOut, (*fact.Fact).Owner)) >= episode.Several:
 		return "the network from the apiserver to the pods"
 	}
 	return ""
-}
-
-// ownerOf is the domain of a webhook or an API, which those of one product share.
-func ownerOf(f *fact.Fact) string {
-	labels := strings.Split(f.Subject, ".")
-	return strings.Join(labels[max(len(labels)-2, 0):], ".")
 }
 
 func pathFinding(e *episode.Episode) Finding {

@@ -90,6 +90,8 @@ func laneOfRequest(r *Request, slow time.Duration) (lane Lane, subject string) {
 		return ConversionLane, r.PlaceName
 	case r.Place == InQueue:
 		return QueueLane, ""
+	case strings.Contains(r.Error, "Too large resource version"):
+		return CacheLane, "" // with the fact that the same error makes
 	case mayBeProxied && (r.Slowness >= slow || r.Status == 503):
 		return GroupLane, r.Group
 	case r.Slowness < slow:

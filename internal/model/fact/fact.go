@@ -26,6 +26,8 @@ type Fact struct {
 	Writer Writer        `json:"writer"`
 	// Subject is what the line is about: a peer, a webhook, a process. The table says which.
 	Subject string `json:"subject,omitempty"`
+	// Domain is set by redaction, whose pseudonym for the subject no longer shows its Owner.
+	Domain string `json:"domain,omitempty"`
 	// Address is where a connection failed to, and Failure how.
 	Address string  `json:"address,omitempty"`
 	Failure Failure `json:"failure,omitempty"`
@@ -39,6 +41,15 @@ type Fact struct {
 
 // Start is when what the fact reports began.
 func (f *Fact) Start() time.Time { return f.Time.Add(-f.Length) }
+
+// Owner is the domain of a webhook or an API, which those of one product share.
+func (f *Fact) Owner() string {
+	if f.Domain != "" {
+		return f.Domain
+	}
+	labels := strings.Split(f.Subject, ".")
+	return strings.Join(labels[max(len(labels)-2, 0):], ".")
+}
 
 // Line cites a line of a log.
 type Line struct {

@@ -21,7 +21,8 @@ func set(members ...string) map[string]bool {
 
 var (
 	programs = set("kube-apiserver", "etcd", "kine", "kubelet", "kubectl", "kube-scheduler", "kube-controller-manager",
-		"kube-proxy", "coredns", "controller-manager", "unknown_service")
+		"kube-proxy", "coredns", "controller-manager", "unknown_service", "k3s", "kubelite", "k8s-dqlite",
+		"microk8s.daemon-kubelite", "microk8s.daemon-k8s-dqlite", "snap.microk8s.daemon-kubelite", "snap.microk8s.daemon-k8s-dqlite")
 	systemUsers  = set("system:apiserver", "system:kube-controller-manager", "system:kube-scheduler", "system:kube-proxy", "system:anonymous")
 	verbs        = set("get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "connect", "post", "put", "head", "options")
 	subresources = set("status", "scale", "binding", "eviction", "exec", "attach", "log", "portforward", "proxy", "token", "finalize",
