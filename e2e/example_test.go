@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -45,7 +46,6 @@ var exampleRequests = map[string][]string{
 
 func TestExampleReachesJaeger(t *testing.T) {
 	logs := checkout.ExampleLogs()
-	spans := spansIn(t, logs)
 	routes := map[string]func(*testing.T, *jaeger.Server){
 		"collector": func(t *testing.T, backend *jaeger.Server) {
 			otelcol := startCollector(t, collector.LogsToJaeger(logs, backend.OTLPGRPC))
@@ -65,6 +65,8 @@ func TestExampleReachesJaeger(t *testing.T) {
 	for name, send := range routes {
 		t.Run(name, func(t *testing.T) {
 			backend := startJaeger(t)
+			// Only replay sends the incidents too.
+			spans := spansIn(t, logs, "--incidents="+strconv.FormatBool(name != "collector"))
 
 			send(t, backend)
 			require.NoError(t, backend.WaitForSpans(patiently(t), spans))
@@ -87,7 +89,7 @@ func TestExampleReachesJaeger(t *testing.T) {
 
 func TestSecondReplayShowsNoSpanTwice(t *testing.T) {
 	logs := checkout.ExampleLogs()
-	spans := spansIn(t, logs)
+	spans := spansIn(t, logs, "--incidents")
 	backend := startJaeger(t)
 	replay(t, backend.OTLPGRPC, logs)
 	require.NoError(t, backend.WaitForSpans(patiently(t), spans))
@@ -105,11 +107,29 @@ func TestSecondReplayShowsNoSpanTwice(t *testing.T) {
 	assert.Len(t, allTraces(t, backend), len(before))
 }
 
+func TestReplaysFirstLinkOpensTheWorstIncident(t *testing.T) {
+	logs, backend := checkout.ExampleLogs(), startJaeger(t)
+	printed := kubelag(t, append([]string{"replay", "--endpoint", backend.OTLPGRPC, "--insecure"}, logs...)...)
+	require.NoError(t, backend.WaitForSpans(patiently(t), spansIn(t, logs, "--incidents")))
+	_, rest, _ := strings.Cut(printed, "/trace/")
+	traceID, _, _ := strings.Cut(rest, "\n")
+
+	trace, err := backend.Trace(t.Context(), traceID)
+	require.NoError(t, err)
+	incident := trace.Roots[0]
+	assert.Equal(t, "kubelag", incident.Service)
+	assert.Subset(t, incident.Attributes, map[string]string{"kubelag.cause": "etcd-disk", "kubelag.confidence": "confirmed", "kubelag.culprit": "etcd-0"})
+	require.Len(t, incident.Links, 5)
+	victim, err := backend.Trace(t.Context(), incident.Links[0].TraceID)
+	require.NoError(t, err)
+	assert.Equal(t, "create secrets", victim.Roots[0].Name)
+}
+
 // spansIn counts the spans that `kubelag convert` makes of logs.
-func spansIn(t *testing.T, logs []string) int {
+func spansIn(t *testing.T, logs []string, flags ...string) int {
 	t.Helper()
 	count := 0
-	for line := range strings.Lines(kubelag(t, append([]string{"convert"}, logs...)...)) {
+	for line := range strings.Lines(kubelag(t, slices.Concat([]string{"convert"}, flags, logs)...)) {
 		var request struct {
 			ResourceSpans []struct {
 				ScopeSpans []struct{ Spans []json.RawMessage }

@@ -47,7 +47,7 @@ func TestReconcilesAreThoseThatTheOperatorCounted(t *testing.T) {
 
 				backend := startJaeger(t)
 				replay(t, backend.OTLPGRPC, []string{log})
-				require.NoError(t, backend.WaitForSpans(patiently(t), spansIn(t, []string{log})))
+				require.NoError(t, backend.WaitForSpans(patiently(t), spansIn(t, []string{log}, "--incidents")))
 
 				traces := allTraces(t, backend)
 				assert.ElementsMatch(t, counted, reconcilesAmong(traces))

@@ -9,6 +9,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/diagnose"
 )
 
 func newConvertCommand() *cobra.Command {
@@ -23,6 +24,7 @@ The same logs give the same bytes, in whatever order they are named.`,
 	}
 	format := cmd.Flags().String("format", "json", "json or proto")
 	output := addOutputFlag(cmd, "write to this `file` instead of standard output")
+	incidents := cmd.Flags().Bool("incidents", false, "also write each incident as a trace")
 	flags := addLogFlags(cmd)
 	addSourcesFlag(cmd, flags)
 	complete(cmd, "format", "json", "proto")
@@ -35,9 +37,18 @@ The same logs give the same bytes, in whatever order they are named.`,
 		if toTerminal && *format == "proto" {
 			return errors.New("protobuf is not for a terminal: give -o FILE, or a pipe")
 		}
+		var diagnoser *diagnose.Diagnoser
+		if *incidents {
+			diagnoser = flags.diagnoseBeside()
+		}
 		return flags.withLogs(cmd, paths, func(in *logs) error {
 			return in.writeTo(*output, func(w io.Writer) error {
-				return in.eachBatch(toTerminal, func(traces ptrace.Traces) error { return write(w, traces) })
+				use := func(traces ptrace.Traces) error { return write(w, traces) }
+				err := in.eachBatch(toTerminal, use)
+				if err != nil || diagnoser == nil {
+					return err
+				}
+				return in.eachIncidentBatch(diagnoser.Report(nil), use)
 			})
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/cli/input"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/diagnose/signal"
 	"github.com/kubelag/kubelag/internal/model/tap"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
@@ -24,6 +25,7 @@ type logs struct {
 	summary            input.Summary
 	redacted, counting bool
 	coverage           tap.Coverage
+	signal             signal.Settings
 	// warnings are about the settings.
 	warnings []string
 	// notes are the command's own last words, after the account.
@@ -39,7 +41,7 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 	if err := checkOutput(cmd, paths); err != nil {
 		return err
 	}
-	in := &logs{cmd: cmd, warnings: environmentWarnings(settings), redacted: settings.Redact, counting: l.counting}
+	in := &logs{cmd: cmd, warnings: environmentWarnings(settings), redacted: settings.Redact, counting: l.counting, signal: signalSettings(settings)}
 	if t := settings.Tap; t != nil {
 		t.Coverage = both(t.Coverage, func(c tap.Coverage) { in.coverage = c })
 	}

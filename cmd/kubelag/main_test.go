@@ -174,7 +174,7 @@ func replayed(t *testing.T, args ...string) ([]*tree.Span, outcome) {
 
 func TestReplayPrintsLinksThatWorkForOldLogs(t *testing.T) {
 	roots, o := replayed(t)
-	assert.Equal(t, tracetest.Outline(treesOf(t, run(t, "", "convert", example).stdout)), tracetest.Outline(roots))
+	assert.Equal(t, tracetest.Outline(treesOf(t, run(t, "", "convert", "--incidents", example).stdout)), tracetest.Outline(roots))
 	assert.Regexp(t, `create secrets +http://127.0.0.1:16686/trace/66047106d01e48088eae2cfd828d73df`, o.stdout)
 	assert.Regexp(t, `/search\?end=17981772\d{8}&limit=100&lookback=custom&service=kube-apiserver&start=1798177\d{9}`, o.stdout)
 	assert.Regexp(t, `Delivered 1,\d+ spans`, o.stderr)

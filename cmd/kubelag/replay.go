@@ -15,6 +15,8 @@ import (
 
 	"github.com/kubelag/kubelag/exporter"
 	"github.com/kubelag/kubelag/internal/cli/replay"
+	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/diagnose/signal"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
@@ -22,13 +24,16 @@ type replayFlags struct {
 	exporter.Settings
 	jaeger string
 	shift  bool
+	// diagnoser is nil with --incidents=false.
+	diagnoser *diagnose.Diagnoser
 }
 
 func newReplayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay PATH...",
 		Short: "Send the traces to Jaeger, or any OTLP endpoint",
-		Long: `Send the traces over OTLP, and print links to them in Jaeger.
+		Long: `Send the traces over OTLP, and print links to them in Jaeger. Each incident is
+sent as a trace too, under the service kubelag, and the worst one's link comes first.
 
 The standard OTEL_EXPORTER_OTLP_* variables apply, and flags override them.
 Sending the same logs again is harmless: Jaeger merges identical spans.`,
@@ -46,12 +51,16 @@ Sending the same logs again is harmless: Jaeger merges identical spans.`,
 	f.DurationVar(&r.Timeout, "timeout", 0, "how long to retry one batch (default 5s until the endpoint answers, then 30s)")
 	f.StringVar(&r.jaeger, "jaeger-url", "", "`URL` of Jaeger's UI, for the links (default: port 16686 of the endpoint's host)")
 	f.BoolVar(&r.shift, "shift-to-now", false, "move the logs so that they end now, under new trace ids")
+	incidents := f.Bool("incidents", true, "also send each incident as a trace; --incidents=false turns that off")
 	flags := addLogFlags(cmd)
 	addSourcesFlag(cmd, flags)
 	complete(cmd, "protocol", "grpc", "http/protobuf")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if err := r.Validate(); err != nil {
 			return err
+		}
+		if *incidents {
+			r.diagnoser = flags.diagnoseBeside()
 		}
 		return flags.withLogs(cmd, paths, r.send)
 	}
@@ -64,19 +73,7 @@ func (r *replayFlags) send(in *logs) error {
 	if err != nil {
 		return err
 	}
-	shift := time.Since(in.batch.End()).Truncate(time.Second)
-	var links replay.Links
-	err = in.eachBatch(false, func(traces ptrace.Traces) error {
-		if r.shift {
-			replay.Shift(traces, shift)
-		}
-		links.Add(traces)
-		err := out.Export(ctx, traces)
-		if os.IsTimeout(err) {
-			return fmt.Errorf("%w; to wait longer, raise --timeout", err)
-		}
-		return err
-	})
+	links, err := r.export(in, out)
 	err = errors.Join(err, out.Shutdown(ctx))
 	totals := out.Totals()
 	in.notes = append(in.notes, fmt.Sprintf("Delivered %s to %s.", words.Count(totals.Delivered, "span"), out.Endpoint()))
@@ -90,6 +87,39 @@ func (r *replayFlags) send(in *logs) error {
 		return fmt.Errorf("the endpoint rejected %s: %s", words.Count(totals.Rejected, "span"), totals.Reason)
 	}
 	return nil
+}
+
+// export sends the traces, and then the incidents that link to them.
+func (r *replayFlags) export(in *logs, out *exporter.Exporter) (*replay.Links, error) {
+	by := time.Since(in.batch.End()).Truncate(time.Second)
+	shifted := func(traces ptrace.Traces) ptrace.Traces {
+		if r.shift {
+			replay.Shift(traces, by)
+		}
+		return traces
+	}
+	deliver := func(traces ptrace.Traces) error {
+		err := out.Export(in.cmd.Context(), traces)
+		if os.IsTimeout(err) {
+			return fmt.Errorf("%w; to wait longer, raise --timeout", err)
+		}
+		return err
+	}
+	links := &replay.Links{}
+	err := in.eachBatch(false, func(traces ptrace.Traces) error {
+		traces = shifted(traces)
+		links.Add(traces)
+		return deliver(traces)
+	})
+	if err != nil || r.diagnoser == nil {
+		return links, err
+	}
+	report := r.diagnoser.Report(nil)
+	if len(report.Causes) > 0 {
+		worst := signal.Traces([]diagnose.Incident{report.Causes[0].Worst}, in.signal)
+		links.SetIncident(shifted(worst))
+	}
+	return links, in.eachIncidentBatch(report, func(traces ptrace.Traces) error { return deliver(shifted(traces)) })
 }
 
 func (r *replayFlags) jaegerURL(endpoint string) string {

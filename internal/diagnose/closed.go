@@ -91,5 +91,6 @@ func (in *incident) judgeAgain() {
 	}
 	if again := causes.Judge(in.episode); again.Fit > in.Fit {
 		in.Judgement = again
+		in.dateEvidence(in.episode)
 	}
 }

@@ -38,6 +38,7 @@ type Diagnoser struct {
 	state
 
 	closed    closed
+	cases     cases
 	coverage  tap.Coverage
 	totals    totals
 	errors    errorsSeen
@@ -69,6 +70,7 @@ func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
 	if root.Has(attr.Outcome) {
 		if !hidden {
 			d.loops.Add(root)
+			d.cases.open(root, nil, nil, d.slow)
 		}
 		return
 	}
@@ -89,6 +91,7 @@ func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
 	}
 	if !hidden {
 		d.totals.add(root, request, d.slow)
+		d.cases.open(root, request, waits, d.slow)
 	}
 	d.Finder.AddTrace(root, request, waits)
 	if d.Finder.Full() {
@@ -145,13 +148,16 @@ func (d *Diagnoser) judge(complete time.Time) (open []episode.Interval) {
 	over, open := d.Finder.Take(complete, d.slow)
 	for _, e := range over {
 		if !isWorthJudging(e) {
+			d.cases.settle(e, nil)
 			continue
 		}
 		judged := causes.Judge(e)
 		if judged.Proof != nil {
 			d.Finder.History.Prove(judged.Proof)
 		}
-		d.Active = place(d.Active, newIncident(e, judged))
+		in := newIncident(e, judged)
+		d.cases.settle(e, in)
+		d.Active = place(d.Active, in)
 	}
 	return open
 }

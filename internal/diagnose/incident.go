@@ -18,6 +18,9 @@ type incident struct {
 	// Judgement is that of its most telling episode, whose harm is Weight.
 	causes.Judgement
 	Weight time.Duration `json:"weight"`
+	Peak   peak          `json:"peak,omitzero"`
+	// CitedAt holds the times of the evidence, by its source.
+	CitedAt map[string]time.Time `json:"cited_at,omitempty"`
 
 	// Signs counts the requests and the lines that make it an incident, unless it is Severe.
 	Signs  int  `json:"signs"`
@@ -31,6 +34,10 @@ type incident struct {
 
 	// episode is the most telling one, for as long as it may be judged again.
 	episode *episode.Episode
+	// telling is that episode's first judgement, by which a Case knows it as its own.
+	telling *causes.Judgement
+	// partOf is the incident that took this one in.
+	partOf *incident
 }
 
 // failureWeight is the wait that a failed request weighs as much as.
@@ -41,7 +48,8 @@ const maxWorst = 5
 
 func newIncident(e *episode.Episode, judged causes.Judgement) *incident {
 	in := &incident{Interval: e.Union(judged.When), Judgement: judged, Severe: e.Severe || judged.Alone, episode: e}
-	in.Weight = e.Length()
+	in.Weight, in.Peak, in.telling = e.Length(), peakOf(judged), &judged
+	in.dateEvidence(e)
 	for _, w := range e.Waits {
 		in.Shown = in.Shown || !w.Hidden
 	}
@@ -148,15 +156,21 @@ func (in *incident) join(other *incident) {
 	}
 	culprit := cmp.Or(in.Culprit, other.Culprit)
 	if cmp.Or(cmp.Compare(other.Fit, in.Fit), cmp.Compare(other.Weight, in.Weight)) > 0 {
-		in.Judgement, in.Weight, in.episode = other.Judgement, other.Weight, other.episode
+		in.Judgement, in.Weight, in.episode, in.telling = other.Judgement, other.Weight, other.episode, other.telling
 	}
+	if other.Peak.Length > in.Peak.Length {
+		in.Peak = other.Peak
+	}
+	in.takeDates(other)
 	in.Tally, in.Culprit = tally, culprit
 	in.Interval = in.Union(other.Interval)
 	in.Signs, in.Severe = in.Signs+other.Signs, in.Severe || other.Severe
 	in.takeVictims(other)
 }
 
+// takeVictims ends the other incident.
 func (in *incident) takeVictims(other *incident) {
+	other.partOf, other.episode = in, nil
 	in.Shown = in.Shown || other.Shown
 	in.Requests, in.Failed = in.Requests+other.Requests, in.Failed+other.Failed
 	in.Victims.merge(other.Victims)
@@ -169,8 +183,9 @@ func (in *incident) takeVictims(other *incident) {
 const maxEvidence = 3
 
 func (in *incident) report() Incident {
+	summary, evidence := in.account()
 	out := Incident{
-		Start: in.Start, End: in.End, Cause: in.Cause, Confidence: in.Confidence(), Culprit: in.Culprit, Summary: in.Summary,
+		Start: in.Start, End: in.End, Cause: in.Cause, Confidence: in.Confidence(), Culprit: in.Culprit, Summary: summary,
 		Alternatives: append([]string{}, in.Alternatives...), Changed: in.Changed, Against: in.Against, NextStep: in.Next,
 		Requests: in.Requests, Failed: in.Failed, Victims: in.Victims.mostHit(), Worst: append([]Victim{}, in.Worst...), Evidence: []Evidence{},
 	}
@@ -180,10 +195,12 @@ func (in *incident) report() Incident {
 	if in.Fit < causes.Likely {
 		out.SettledBy = checksOf(in.Judgement)
 	}
-	for _, e := range in.Evidence {
+	for _, e := range evidence {
 		cited := slices.ContainsFunc(out.Evidence, func(earlier Evidence) bool { return earlier.Source == e.Line.Source })
 		if !cited && len(out.Evidence) < maxEvidence {
-			out.Evidence = append(out.Evidence, evidenceOf(e.Text, e.Line))
+			dated := evidenceOf(e.Text, e.Line)
+			dated.Time = in.CitedAt[e.Line.Source]
+			out.Evidence = append(out.Evidence, dated)
 		}
 	}
 	return out

@@ -102,6 +102,8 @@ type Evidence struct {
 	Line    string `json:"line"`
 	TraceID string `json:"trace_id"`
 	SpanID  string `json:"span_id"`
+	// Time is when what it shows ended, if that is known. Only an incident's evidence has it.
+	Time time.Time `json:"-"`
 }
 
 // Seen counts the lines of one kind of error, and cites the first.

@@ -16,10 +16,14 @@ import (
 
 // Links gathers the way to the traces in Jaeger, whose search looks only at the last hour unless told.
 type Links struct {
+	incident    link
 	slowest     tree.Slowest[link]
 	service     string
 	first, last time.Time
 }
+
+// nameWidth fits the longest cause with its confidence.
+const nameWidth = 30
 
 type link struct{ label, traceID string }
 
@@ -27,9 +31,7 @@ type link struct{ label, traceID string }
 func (l *Links) Add(traces ptrace.Traces) {
 	l.slowest.Limit = 5
 	for _, root := range tree.Roots(traces) {
-		l.slowest.Offer(root.Slowness(), func() link {
-			return link{fmt.Sprintf("%9s  %s", words.Duration(root.Duration()), terminal.Pad(root.Name(), 28)), root.TraceID().String()}
-		})
+		l.slowest.Offer(root.Slowness(), func() link { return linkTo(root) })
 		if l.service == "" || root.IsRequest() {
 			l.service = root.Service()
 		}
@@ -42,13 +44,27 @@ func (l *Links) Add(traces ptrace.Traces) {
 	}
 }
 
-// Text lists the slowest traces and a search over the whole time, at Jaeger's address.
-func (l *Links) Text(jaeger string) string {
-	if l.service == "" {
-		return ""
+// SetIncident notes the trace of the worst incident.
+func (l *Links) SetIncident(traces ptrace.Traces) {
+	for _, root := range tree.Roots(traces) {
+		l.incident = linkTo(root)
 	}
+}
+
+func linkTo(root *tree.Span) link {
+	return link{fmt.Sprintf("%9s  %s", words.Duration(root.Duration()), terminal.Pad(root.Name(), nameWidth)), root.TraceID().String()}
+}
+
+// Text lists the worst incident, the slowest traces and a search over the whole time, at Jaeger's address.
+func (l *Links) Text(jaeger string) string {
 	jaeger = strings.TrimSuffix(jaeger, "/")
 	var out strings.Builder
+	if l.incident.traceID != "" {
+		fmt.Fprintf(&out, "The worst incident:\n%s %s/trace/%s\n", l.incident.label, jaeger, l.incident.traceID)
+	}
+	if l.service == "" {
+		return out.String()
+	}
 	out.WriteString("The slowest:\n")
 	for _, link := range l.slowest.List() {
 		fmt.Fprintf(&out, "%s %s/trace/%s\n", link.label, jaeger, link.traceID)

@@ -41,6 +41,7 @@ func (d *document) cause(c diagnose.Cause) {
 	said := extent(c)
 	d.line(strings.ToUpper(said[:1]), said[1:], ".\n")
 	d.item("Worst", worst(c, words.Code))
+	d.item("Changed", c.Worst.Changed)
 	d.item("Suffered", victims(c, words.Code))
 	for _, e := range c.Worst.Evidence {
 		d.item("Evidence", strings.TrimPrefix(words.Code(e.Source)+": ", ": ")+words.Code(e.Text))

@@ -52,6 +52,7 @@ func writeCause(p *terminal.Page, c diagnose.Cause) {
 		label = "  When"
 	}
 	p.Field(label, worst(c, asIs))
+	p.Field("  Changed", c.Worst.Changed)
 	p.Field("  Suffered", victims(c, asIs))
 	label = "  Evidence"
 	for _, e := range c.Worst.Evidence[:min(len(c.Worst.Evidence), 2)] {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/diagnose"
 	"github.com/kubelag/kubelag/internal/diagnose/loops"
 	"github.com/kubelag/kubelag/internal/model/attr"
 	"github.com/kubelag/kubelag/internal/model/tree"
@@ -14,19 +15,24 @@ import (
 
 // Listing chooses what to draw.
 type Listing struct {
-	slowest tree.Slowest[*tree.Span]
+	slowest tree.Slowest[trace]
 	loops   loops.Finder
+}
+
+type trace struct {
+	root     *tree.Span
+	followed *diagnose.Case
 }
 
 // NewListing keeps the limit slowest traces, or all if limit is 0.
 func NewListing(limit int) *Listing {
-	return &Listing{slowest: tree.Slowest[*tree.Span]{Limit: limit}, loops: loops.Finder{KeepFew: true}}
+	return &Listing{slowest: tree.Slowest[trace]{Limit: limit}, loops: loops.Finder{KeepFew: true}}
 }
 
-// Add offers a trace.
-func (l *Listing) Add(root *tree.Span) {
+// Add offers a trace. Its case may be nil.
+func (l *Listing) Add(root *tree.Span, followed *diagnose.Case) {
 	if root.Text(attr.Event) != attr.ProcessStart && !l.loops.Add(root) {
-		l.slowest.Offer(root.Slowness(), func() *tree.Span { return root })
+		l.slowest.Offer(root.Slowness(), func() trace { return trace{root, followed} })
 	}
 }
 
@@ -34,7 +40,7 @@ func (l *Listing) Add(root *tree.Span) {
 // controllers come first, and loops that came to rest after the slow traces.
 func (l *Listing) Write(w io.Writer, screen terminal.Screen) (omitted int, err error) {
 	for _, root := range l.loops.Few() {
-		l.slowest.Offer(root.Slowness(), func() *tree.Span { return root })
+		l.slowest.Offer(root.Slowness(), func() trace { return trace{root: root} })
 	}
 	found := l.loops.Loops()
 	var first, last []string
@@ -46,8 +52,8 @@ func (l *Listing) Write(w io.Writer, screen terminal.Screen) (omitted int, err e
 			last = append(last, drawLoop(screen, loop))
 		}
 	}
-	for _, root := range l.slowest.List() {
-		first = append(first, drawTree(screen, root))
+	for _, t := range l.slowest.List() {
+		first = append(first, drawTree(screen, t))
 	}
 	entries := slices.Concat(first, last)
 	if limit := l.slowest.Limit; limit > 0 {

@@ -29,7 +29,7 @@ func draw(t *testing.T, screen terminal.Screen, limit int, log string) (drawn st
 	t.Helper()
 	listing := NewListing(limit)
 	for _, root := range tracetest.Convert(t, converter.Settings{Sources: true}, tracetest.Log{Path: "a.log", Text: log}) {
-		listing.Add(root)
+		listing.Add(root, nil)
 	}
 	var out strings.Builder
 	omitted, err := listing.Write(&out, screen)

@@ -36,17 +36,18 @@ type drawing struct {
 	names, layers, bars int
 }
 
-// drawTree draws one trace: a heading, and a line with a timing bar for each span.
-func drawTree(screen terminal.Screen, root *tree.Span) string {
-	d := &drawing{Screen: screen, root: root}
+// drawTree draws one trace: its incident, a heading, and a line with a timing bar for each span.
+func drawTree(screen terminal.Screen, t trace) string {
+	d := &drawing{Screen: screen, root: t.root}
 	if screen.Width >= 90 {
 		d.layers = layerWidth + 1
 	}
 	room := screen.Width - durationWidth - d.layers - 2
 	d.names = min(room*2/3, 66)
 	d.bars = room - d.names
+	d.blame(t.followed.Blame())
 	d.heading()
-	d.span(root, "", "")
+	d.span(t.root, "", "")
 	return d.out.String()
 }
 

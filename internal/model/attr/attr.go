@@ -110,6 +110,21 @@ const (
 	Wait               = "k8s.reconcile.wait_ms"
 )
 
+// Attributes of an incident.
+const (
+	Cause          = "kubelag.cause"
+	Confidence     = "kubelag.confidence"
+	Culprit        = "kubelag.culprit"
+	Summary        = "kubelag.incident.summary"
+	Changed        = "kubelag.incident.changed"
+	Alternatives   = "kubelag.incident.alternatives"
+	Against        = "kubelag.incident.against"
+	SettledBy      = "kubelag.incident.settled_by"
+	NextStep       = "kubelag.incident.next_step"
+	Requests       = "kubelag.incident.requests"
+	FailedRequests = "kubelag.incident.failed"
+)
+
 // Values of Layer: whose time a span's own time is.
 const (
 	LayerQueue      = "queue"
@@ -120,6 +135,7 @@ const (
 	LayerResponse   = "response"
 	LayerClient     = "client"
 	LayerController = "controller"
+	LayerIncident   = "incident"
 )
 
 // Values of Estimated: which of a span's times the logs do not give.
@@ -149,6 +165,7 @@ const (
 	Candidate       = "candidate"
 	Caller          = "caller"
 	PreviousAttempt = "previous_attempt"
+	Victim          = "victim"
 )
 
 // Values of Outcome.
