@@ -95,17 +95,24 @@ func (d *Diagnoser) blindness() string {
 func (d *Diagnoser) describeIncidents(r *Report) []string {
 	first := r.Causes[0]
 	lead := "The cause"
-	if len(r.Causes) > 1 {
+	switch {
+	case first.Confidence == "possible":
+		lead = "Perhaps the cause"
+	case len(r.Causes) > 1:
 		lead = "The main cause"
 	}
 	culprit := ""
-	if len(first.Culprits) > 0 {
+	switch {
+	case len(first.Culprits) == 0:
+	case first.Culprits[0] == causes.UnnamedNode:
+		culprit = ", on " + causes.UnnamedNode
+	default:
 		culprit = ", " + words.Code(first.Culprits[0])
 	}
 	cause := fmt.Sprintf("%s: %s%s (%s).", lead, first.Cause, culprit, first.Confidence)
 	switch first.Cause {
 	case causes.EtcdStall:
-		cause = "The datastore was slow, and these logs do not say why."
+		cause = "Calls to the datastore were slow, and these logs do not say why."
 	case causes.Unknown:
 		cause = "These logs do not name the cause."
 	}

@@ -91,12 +91,12 @@ func standOut(lists, others []*episode.Request) bool {
 		share(len(lists), len(lists)+len(others)) >= most
 }
 
-// pileUp reports whether one client's lists were twice as slow as all else, and at least half of the slow time.
+// pileUp reports whether one client's lists were at least half of the slow time.
 func pileUp(lists, others []*episode.Request) bool {
-	if len(others) > 0 && slowest(lists).Slowness < 2*slowest(others).Slowness {
-		return false
-	}
 	client, n := commonest(lists, clientOf)
+	if len(where(others, func(r *episode.Request) bool { return r.Client == client && !r.IsList() })) >= n {
+		return false // its other requests were slow just as often
+	}
 	var balance time.Duration
 	for _, r := range slices.Concat(lists, others) {
 		if r.Client == client && r.IsList() {
