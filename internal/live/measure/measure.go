@@ -1,0 +1,106 @@
+// Package measure makes the metrics of one cluster: how long its requests took,
+// who sent them, and which incidents are open. docs/alerts.md is their reference.
+//
+// Clients choose most of the labels, so the number of series and the length of
+// a label are both bounded.
+package measure
+
+import (
+	"strconv"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/traffic"
+)
+
+const scopeName = "github.com/kubelag/kubelag/internal/live/measure"
+
+// Metrics reads no clock, and is not safe for concurrent use.
+type Metrics struct {
+	config  Config
+	cluster string
+	// start is when counting began, and taken the time of the last Take.
+	start, taken time.Time
+
+	requests  int64
+	durations *durations
+	clients   *clients
+	incidents incidents
+}
+
+// New returns Metrics that have counted nothing. The config must be valid.
+func New(c Config, cluster string, start time.Time) *Metrics {
+	return &Metrics{
+		config: c, cluster: cluster, start: start, taken: start,
+		durations: newDurations(c), clients: newClients(c), incidents: incidents{},
+	}
+}
+
+// AddRequest counts a request, even one that the filter hides. It allocates only for a new series.
+func (m *Metrics) AddRequest(r *traffic.Request) {
+	m.requests++
+	if r.Streams() {
+		m.clients.add(r.Client(), 0)
+		return
+	}
+	length := max(r.Length, 0) // the clock may have been set back meanwhile
+	m.clients.add(r.Client(), length)
+	m.durations.add(kindOfRequest(r), length)
+}
+
+// AddSent takes exemplars from traces that the next consumer has accepted. It keeps nothing of them.
+func (m *Metrics) AddSent(traces ptrace.Traces) {
+	if !m.config.Exemplars.Enabled {
+		return
+	}
+	for _, resource := range traces.ResourceSpans().All() {
+		for _, scope := range resource.ScopeSpans().All() {
+			for _, span := range scope.Spans().All() {
+				m.durations.addExemplar(span)
+			}
+		}
+	}
+}
+
+// Take returns the metrics as they stand at now, when these incidents are open.
+func (m *Metrics) Take(now time.Time, open []diagnose.Incident) pmetric.Metrics {
+	metrics := pmetric.NewMetrics()
+	resource := metrics.ResourceMetrics().AppendEmpty()
+	m.describe(resource.Resource().Attributes())
+	scope := resource.ScopeMetrics().AppendEmpty()
+	scope.Scope().SetName(scopeName)
+
+	out := &output{
+		metrics: scope.Metrics(), cluster: m.cluster, now: now, previous: m.taken,
+		delta: m.config.AggregationTemporality == delta,
+	}
+	m.writeRequests(out)
+	m.durations.write(out)
+	m.clients.write(out)
+	m.incidents.write(out, open)
+	out.removeEmpty()
+	m.taken = now
+	return metrics
+}
+
+func (m *Metrics) describe(resource pcommon.Map) {
+	resource.PutStr(attr.ServiceName, "kubelag")
+	// Each node of a cluster may have a collector, and a series must have one writer.
+	resource.PutStr(attr.ServiceInstance, strconv.FormatInt(m.start.UnixNano(), 16))
+	putText(resource, attr.Cluster, m.cluster)
+}
+
+// writeRequests gives the one series that is always there, so that an alert can tell that nothing is seen.
+func (m *Metrics) writeRequests(out *output) {
+	point := out.addSum(requestsMetric).AppendEmpty()
+	out.stamp(point, m.start)
+	point.SetIntValue(m.requests)
+	if out.delta {
+		m.requests = 0
+	}
+}

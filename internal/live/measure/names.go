@@ -1,0 +1,23 @@
+package measure
+
+// These names are a public contract. Both components declare them in metadata.yaml.
+
+type metric struct{ name, unit, description string }
+
+var (
+	requestsMetric       = metric{"kubelag.requests", "{request}", "Requests that have ended, watches included."}
+	durationMetric       = metric{"kubelag.request.duration", "s", "How long requests took, but for watches and other streams."}
+	clientRequestsMetric = metric{"kubelag.client.requests", "{request}", "Requests by client, watches included."}
+	clientTimeMetric     = metric{"kubelag.client.time", "s", "The time that a client's requests took, but for watches and other streams."}
+	incidentsMetric      = metric{"kubelag.incidents.open", "{incident}", "Incidents that are open."}
+)
+
+// The attributes that no span of a request has.
+const (
+	statusClassKey = "k8s.request.status_class"
+	programKey     = "user_agent.name"
+	causeKey       = "kubelag.cause"
+	confidenceKey  = "kubelag.confidence"
+	culpritKey     = "kubelag.culprit"
+	overflowKey    = "otel.metric.overflow"
+)
