@@ -21,6 +21,8 @@ type Settings struct {
 	Slow time.Duration
 	// Window is how long the join may hold a call back. Zero means a minute.
 	Window time.Duration
+	// Live makes events, and keeps nothing for a Report, so that memory stays bounded.
+	Live bool
 }
 
 const (
@@ -35,8 +37,10 @@ const (
 // in, and incidents come out. It is not safe for concurrent use.
 type Diagnoser struct {
 	slow, delay time.Duration
+	live        bool
 	state
 
+	// The rest is only for a Report.
 	closed    closed
 	cases     cases
 	coverage  tap.Coverage
@@ -51,14 +55,18 @@ type Diagnoser struct {
 type state struct {
 	// Now is the last round.
 	Now    time.Time      `json:"now,omitzero"`
-	Finder episode.Finder `json:"finder,omitzero"`
+	Finder episode.Finder `json:"-"`
 	// Active holds the incidents that may still grow.
 	Active []*incident `json:"active,omitempty"`
+	Doubts doubts      `json:"doubts,omitzero"`
+	// Preview and Alarms are only for events, and have no part in the judgement.
+	Preview preview `json:"preview,omitzero"`
+	Alarms  alarms  `json:"alarms,omitzero"`
 }
 
 // New returns a Diagnoser that has seen nothing.
 func New(s Settings) *Diagnoser {
-	return &Diagnoser{slow: cmp.Or(s.Slow, kube.SlowRequest), delay: max(s.Window, time.Minute) + joinDelay, totals: newTotals()}
+	return &Diagnoser{slow: cmp.Or(s.Slow, kube.SlowRequest), delay: max(s.Window, time.Minute) + joinDelay, live: s.Live, totals: newTotals()}
 }
 
 // Tap returns what feeds the Diagnoser from a converter.
@@ -68,7 +76,7 @@ func (d *Diagnoser) Tap() *tap.Tap {
 
 func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
 	if root.Has(attr.Outcome) {
-		if !hidden {
+		if !hidden && !d.live {
 			d.loops.Add(root)
 			d.cases.open(root, nil, nil, d.slow)
 		}
@@ -87,9 +95,11 @@ func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
 	}
 	if request != nil {
 		request.Hidden = hidden
+	}
+	if request != nil && !d.live {
 		d.leases.addRequest(request, root)
 	}
-	if !hidden {
+	if !hidden && !d.live {
 		d.totals.add(root, request, d.slow)
 		d.cases.open(root, request, waits, d.slow)
 	}
@@ -112,24 +122,31 @@ func (d *Diagnoser) isRoutine(r *episode.Request, root *tree.Span) bool {
 func (d *Diagnoser) addRequest(r *traffic.Request) { d.Finder.AddRequest(r, d.slow) }
 
 func (d *Diagnoser) addFact(f fact.Fact) {
+	d.Finder.AddFact(f)
+	if d.live {
+		return
+	}
 	d.verbosity = d.verbosity || f.Kind == fact.Verbose && f.Writer.Program == fact.APIServer
 	d.errors.add(f)
 	d.leases.addFact(f)
-	d.Finder.AddFact(f)
 }
 
 // never is later than any log.
 var never = time.Date(9000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func (d *Diagnoser) advance(now time.Time) {
+	d.Alarms.Reached = now
 	for !now.Before(d.Now.Add(round)) {
 		if d.isIdle() || d.Now.IsZero() {
 			d.Now = now.Truncate(round)
 			d.Finder.Settle(d.Now)
-			return
+			d.Doubts.expire(d.Now)
+			break
 		}
+		d.lookBetweenRounds(now)
 		d.nextRound()
 	}
+	d.lookBetweenRounds(now)
 }
 
 func (d *Diagnoser) isIdle() bool { return len(d.Active) == 0 && d.Finder.Idle() }
@@ -140,7 +157,13 @@ func (d *Diagnoser) nextRound() {
 		d.addFact(f)
 	}
 	complete := d.Now.Add(-d.delay)
-	d.closeIncidents(complete, d.judge(complete))
+	ended := d.closeIncidents(complete, d.judge(complete))
+	d.Doubts.expire(d.Now)
+	// No round follows an idle one, so what has been proven must be used now.
+	if d.Now.Truncate(time.Minute).Equal(d.Now) || d.isIdle() {
+		d.reconsider()
+	}
+	d.look(d.Now, ended)
 }
 
 // judge makes incidents of the episodes that are over, and returns when the others are.
@@ -167,8 +190,8 @@ func isWorthJudging(e *episode.Episode) bool {
 	return e.Severe || len(e.Requests) > 0 || !e.In(episode.StoreLane)
 }
 
-// flush judges everything that is held, as if the logs had ended.
-func (d *Diagnoser) flush() {
+// Flush judges everything that is held, as if the logs had ended.
+func (d *Diagnoser) Flush() {
 	// These rounds are the ones that a live run would have. A jump of the clock may leave something far ahead.
 	const enough = 60
 	for range enough {
@@ -176,6 +199,7 @@ func (d *Diagnoser) flush() {
 			d.nextRound()
 		}
 	}
-	d.closeIncidents(never, d.judge(never))
-	d.closed.reconsider(d.Finder.History.Proofs)
+	ended := d.closeIncidents(never, d.judge(never))
+	d.reconsider()
+	d.look(d.Now, ended)
 }

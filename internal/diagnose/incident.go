@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -31,6 +32,8 @@ type incident struct {
 	Failed   int      `json:"failed,omitempty"`
 	Victims  tally    `json:"victims,omitzero"`
 	Worst    []Victim `json:"worst,omitempty"`
+	// ClosedAs is the id of its closed event, once there has been one.
+	ClosedAs string `json:"closed_as,omitempty"`
 
 	// episode is the most telling one, for as long as it may be judged again.
 	episode *episode.Episode
@@ -38,6 +41,8 @@ type incident struct {
 	telling *causes.Judgement
 	// partOf is the incident that took this one in.
 	partOf *incident
+	// since is when its first line was written. Only a preview sets it.
+	since time.Time
 }
 
 // failureWeight is the wait that a failed request weighs as much as.
@@ -50,6 +55,9 @@ func newIncident(e *episode.Episode, judged causes.Judgement) *incident {
 	in := &incident{Interval: e.Union(judged.When), Judgement: judged, Severe: e.Severe || judged.Alone, episode: e}
 	in.Weight, in.Peak, in.telling = e.Length(), peakOf(judged), &judged
 	in.dateEvidence(e)
+	if in.Fit >= causes.Likely {
+		in.episode = nil
+	}
 	for _, w := range e.Waits {
 		in.Shown = in.Shown || !w.Hidden
 	}
@@ -69,6 +77,15 @@ func newIncident(e *episode.Episode, judged causes.Judgement) *incident {
 	}
 	in.keepWorst()
 	return in
+}
+
+// clone returns a copy that can grow on its own, and that holds no episode.
+func (in *incident) clone() *incident {
+	c := *in
+	c.Victims.ByName, c.Worst = maps.Clone(in.Victims.ByName), slices.Clone(in.Worst)
+	c.CitedAt = maps.Clone(in.CitedAt)
+	c.episode, c.telling = nil, nil
+	return &c
 }
 
 func (in *incident) addVictim(r *episode.Request) {
@@ -171,6 +188,9 @@ func (in *incident) join(other *incident) {
 // takeVictims ends the other incident.
 func (in *incident) takeVictims(other *incident) {
 	other.partOf, other.episode = in, nil
+	if other.since.Before(in.since) {
+		in.since = other.since
+	}
 	in.Shown = in.Shown || other.Shown
 	in.Requests, in.Failed = in.Requests+other.Requests, in.Failed+other.Failed
 	in.Victims.merge(other.Victims)

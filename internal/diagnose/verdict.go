@@ -14,7 +14,7 @@ import (
 
 // Report ends the diagnosis. Unread lists the inputs that could not be read whole, each in a sentence.
 func (d *Diagnoser) Report(unread []string) Report {
-	d.flush()
+	d.Flush()
 	all := slices.SortedStableFunc(slices.Values(d.closed.incidents), func(a, b *incident) int { return a.Start.Compare(b.Start) })
 	shown := slices.DeleteFunc(slices.Clone(all), func(in *incident) bool { return !in.Shown })
 	t := &d.totals

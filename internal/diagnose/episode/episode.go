@@ -103,33 +103,34 @@ const (
 
 // Episode is one stretch of one kind of trouble, with all that a cause needs to judge it.
 type Episode struct {
-	Lane Lane
+	Lane Lane `json:"lane"`
 	// Subject is the webhook, the resource, the group or the client that the lane is for.
-	Subject string
+	Subject string `json:"subject,omitempty"`
 	Interval
 
-	Requests []*Request
-	Waits    []*Wait
+	Requests []*Request `json:"requests,omitempty"`
+	Waits    []*Wait    `json:"waits,omitempty"`
 	// Facts are those that the episode consists of, and Nearby all of the minutes around it. Both are in time order.
-	Facts, Nearby []*fact.Fact
+	Facts, Nearby []*fact.Fact `json:"-"`
 	// Severe means that it is an incident whatever the number of its requests.
-	Severe bool
+	Severe bool `json:"severe,omitempty"`
 
 	// Slow is the length from which a request counts as slow.
-	Slow time.Duration
+	Slow time.Duration `json:"slow"`
 	// EtcdLogged and BlocksLogged mean that the input has etcd's log, and Trace blocks, of about that time.
-	EtcdLogged, BlocksLogged bool
-	History                  *History
+	EtcdLogged   bool     `json:"etcd_logged,omitempty"`
+	BlocksLogged bool     `json:"blocks_logged,omitempty"`
+	History      *History `json:"-"`
 
 	// SlowCalls counts those that etcd logged meanwhile, whichever episode they are in.
-	SlowCalls int
-	Rhythm    Rhythm
+	SlowCalls int    `json:"slow_calls,omitempty"`
+	Rhythm    Rhythm `json:"rhythm,omitzero"`
 	// During counts the requests that arrived in its whole seconds, and Before those of the minute before. They are empty with no audit or HTTP log.
-	During, Before *Tallies
+	During, Before *Tallies `json:"-"`
 	// Surge is nil unless a client's rate rose with it.
-	Surge *Surge
+	Surge *Surge `json:"surge,omitempty"`
 	// Warming is the start of an apiserver that has not had a calm moment since, or nil.
-	Warming *fact.Fact
+	Warming *fact.Fact `json:"warming,omitempty"`
 }
 
 // In reports whether the episode is in one of the lanes.
@@ -171,4 +172,19 @@ func (e *Episode) Calls() (calls []*Wait) {
 // Size is the number of requests, waits and facts that the episode holds on to.
 func (e *Episode) Size() int {
 	return len(e.Requests) + len(e.Waits) + len(e.Nearby) + e.During.size() + e.Before.size()
+}
+
+// FirstLine is when the first of its lines was written. Work is logged as it ends.
+func (e *Episode) FirstLine() time.Time {
+	first := e.End
+	for _, r := range e.Requests {
+		first = earlier(first, r.End)
+	}
+	for _, w := range e.Waits {
+		first = earlier(first, w.End)
+	}
+	for _, f := range e.Facts {
+		first = earlier(first, f.Time)
+	}
+	return first
 }

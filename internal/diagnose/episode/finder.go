@@ -29,12 +29,12 @@ type Finder struct {
 	Waits    []*Wait    `json:"waits,omitempty"`
 	Facts    ledger     `json:"facts,omitzero"`
 	History  History    `json:"history,omitzero"`
+	Servers  []*server  `json:"servers,omitempty"`
+	// Calls counts etcd's slow calls by the second in which they ended.
+	Calls map[int64]int `json:"calls,omitempty"`
 
-	// The traffic is too large to save. After a restart, an episode lacks only its contrast with what went before.
-	pulse   pulse
-	servers []*server
-	// calls counts etcd's slow calls by the second in which they ended.
-	calls map[int64]int
+	// pulse has a form of its own in a Packed.
+	pulse pulse
 }
 
 // AddTrace takes what Read found in a trace.
@@ -43,10 +43,10 @@ func (f *Finder) AddTrace(root *tree.Span, request *Request, waits []*Wait) {
 	for _, w := range waits {
 		f.History.hear(w.Writer, Interval{w.End, w.End})
 		if w.Side == EtcdSide {
-			if f.calls == nil {
-				f.calls = map[int64]int{}
+			if f.Calls == nil {
+				f.Calls = map[int64]int{}
 			}
-			f.calls[w.End.Unix()]++
+			f.Calls[w.End.Unix()]++
 		}
 	}
 	f.Waits = append(f.Waits, waits...)
@@ -70,7 +70,7 @@ func (f *Finder) Full() bool { return len(f.Requests)+len(f.Waits) >= maxHeld }
 
 // Idle reports whether nothing waits to be judged.
 func (f *Finder) Idle() bool {
-	return len(f.Requests)+len(f.Waits) == 0 && !slices.ContainsFunc(f.servers, func(s *server) bool { return len(s.gaps) > 0 }) &&
+	return len(f.Requests)+len(f.Waits) == 0 && !slices.ContainsFunc(f.Servers, func(s *server) bool { return len(s.Gaps) > 0 }) &&
 		!slices.ContainsFunc(f.Facts.Entries, func(e *entry) bool { return !e.Judged })
 }
 
@@ -79,7 +79,7 @@ func (f *Finder) Idle() bool {
 func (f *Finder) Take(complete time.Time, slow time.Duration) (over []*Episode, open []Interval) {
 	taken := newTaken()
 	for _, e := range f.find(slow) {
-		if e.End.Add(gapOf(e.Lane)).Before(complete) || e.Start.Add(longest).Before(complete) {
+		if e.overAt().Before(complete) {
 			taken.add(e)
 			over = append(over, f.describe(e, slow))
 			f.History.pool(e.Rhythm.Lengths)
@@ -92,20 +92,31 @@ func (f *Finder) Take(complete time.Time, slow time.Duration) (over []*Episode, 
 	f.Waits = slices.DeleteFunc(f.Waits, func(w *Wait) bool { return taken.waits[w] })
 	// A fact that is in no episode has had its chance too.
 	for _, e := range f.Facts.Entries {
-		judged, inEpisode := taken.facts[&e.Fact]
+		judged, inEpisode := taken.facts[e.Fact]
 		e.Judged = e.Judged || judged || !inEpisode && e.Time.Before(complete)
 	}
 	f.Facts.forget(complete.Add(-longest - lookBack))
 	return over, open
 }
 
-// Peek returns every episode as it stands, and keeps them.
-func (f *Finder) Peek(slow time.Duration) []*Episode {
-	episodes := f.find(slow)
-	for _, e := range episodes {
-		f.describe(e, slow)
+// Peek returns every episode as it stands, in the order in which Take would, and changes
+// nothing. A cause can judge one only after describe, which costs more than finding it.
+func (f *Finder) Peek(now time.Time, slow time.Duration) (episodes []*Episode, describe func(*Episode)) {
+	view := *f
+	view.Facts = ledger{Entries: slices.Clip(f.Facts.Entries)}
+	for _, s := range f.Servers {
+		for _, pause := range s.apparentPauses(now, &f.pulse) {
+			view.Facts.Entries = append(view.Facts.Entries, &entry{Fact: &pause})
+		}
 	}
-	return episodes
+	episodes = view.find(slow)
+	slices.SortStableFunc(episodes, func(a, b *Episode) int { return a.overAt().Compare(b.overAt()) })
+	return episodes, func(e *Episode) { view.describe(e, slow) }
+}
+
+// overAt is when an episode is over, unless more comes.
+func (e *Episode) overAt() time.Time {
+	return earlier(e.End.Add(gapOf(e.Lane)), e.Start.Add(longest))
 }
 
 func (f *Finder) describe(e *Episode, slow time.Duration) *Episode {
@@ -116,7 +127,7 @@ func (f *Finder) describe(e *Episode, slow time.Duration) *Episode {
 	e.BlocksLogged = e.Start.Sub(f.History.LastBlock) < blocksStayOn
 	e.Rhythm = e.rhythm()
 	for second := max(e.Start.Unix(), e.End.Add(-longest).Unix()); second <= e.End.Unix(); second++ {
-		e.SlowCalls += f.calls[second]
+		e.SlowCalls += f.Calls[second]
 	}
 	e.SlowCalls = max(e.SlowCalls, len(e.Calls()))
 	e.During, e.Before = newTallies(), newTallies()

@@ -13,25 +13,26 @@ import (
 
 // server follows the requests of one apiserver as they end.
 type server struct {
-	name   string
-	writer fact.Writer
-	last   time.Time
-	// rate is the recent requests a second.
-	rate float64
-	// gaps are the recent silences that may yet prove to be pauses.
-	gaps []*gap
-	// lastGap is the last silence of any kind, and refill counts the informers' first lists since refillFrom.
-	lastGap    Interval
-	refill     int
-	refillFrom time.Time
+	Name   string      `json:"name"`
+	Writer fact.Writer `json:"writer"`
+	Last   time.Time   `json:"last"`
+	// Rate is the recent requests a second.
+	Rate float64 `json:"rate"`
+	// Gaps are the recent silences that may yet prove to be pauses.
+	Gaps []*gap `json:"gaps,omitempty"`
+	// LastGap is the last silence of any kind, and Refill counts the informers' first lists since RefillFrom.
+	LastGap    Interval  `json:"last_gap,omitzero"`
+	Refill     int       `json:"refill,omitempty"`
+	RefillFrom time.Time `json:"refill_from,omitzero"`
 }
 
 // gap is a time in which no request ended. If the server waited for something, requests still
 // arrived in it. If it was down, none lived through it. Else it stood still.
 type gap struct {
 	Interval
-	arrivals, survivors int
-	survivor            fact.Line
+	Arrivals  int       `json:"arrivals,omitempty"`
+	Survivors int       `json:"survivors,omitempty"`
+	Survivor  fact.Line `json:"survivor,omitzero"`
 }
 
 const (
@@ -42,42 +43,44 @@ const (
 	expected = 12
 	// settling is how long after a gap its requests are waited for.
 	settling = 35 * time.Second
+	// showing is how long after a gap most of them have ended.
+	showing = 5 * time.Second
 	// edge allows for the requests that were being read as the server stopped or woke.
 	edge = 100 * time.Millisecond
-	// maxServers is more than any cluster has, over days of replacements.
+	// maxServers is more than any cluster has at one time.
 	maxServers, maxGaps = 64, 32
 )
 
 // add returns a fact if the request shows that the server started.
 func (s *server) add(r *traffic.Request) (started *fact.Fact) {
-	if silence := (Interval{s.last, r.End}); silence.Length() > 0 {
+	if silence := (Interval{s.Last, r.End}); silence.Length() > 0 {
 		s.passTime(silence)
 	}
-	s.rate += 1 / memory.Seconds()
-	for _, g := range s.gaps {
+	s.Rate += 1 / memory.Seconds()
+	for _, g := range s.Gaps {
 		switch start := r.Start(); {
 		case g.Widen(-edge).Holds(start):
-			g.arrivals++
+			g.Arrivals++
 		case start.Before(g.Start.Add(edge)) && !r.End.Before(g.End) && !r.Streams():
-			g.survivors++
-			g.survivor = fact.Line{Source: r.Source(), Quote: r.Quote()}
+			g.Survivors++
+			g.Survivor = fact.Line{Source: r.Source(), Quote: r.Quote()}
 		}
 	}
 	return s.noteRefill(r)
 }
 
 func (s *server) passTime(silence Interval) {
-	s.last = silence.End
+	s.Last = silence.End
 	if silence.Start.IsZero() {
 		return
 	}
 	if silence.Length() >= shortestGap {
-		s.lastGap = silence
-		if s.rate*silence.Length().Seconds() >= expected && len(s.gaps) < maxGaps {
-			s.gaps = append(s.gaps, &gap{Interval: silence})
+		s.LastGap = silence
+		if s.Rate*silence.Length().Seconds() >= expected && len(s.Gaps) < maxGaps {
+			s.Gaps = append(s.Gaps, &gap{Interval: silence})
 		}
 	}
-	s.rate *= max(1-silence.Length().Seconds()/memory.Seconds(), 0)
+	s.Rate *= max(1-silence.Length().Seconds()/memory.Seconds(), 0)
 }
 
 // noteRefill knows a start by the apiserver's own informers, which each list from nothing just once.
@@ -86,33 +89,51 @@ func (s *server) noteRefill(r *traffic.Request) *fact.Fact {
 	if r.User != "system:apiserver" || r.Verb != "list" || !r.Details().AnyAge || r.Status != 200 {
 		return nil
 	}
-	if r.End.Sub(s.refillFrom) > within && (s.refill < informers || r.End.Sub(s.refillFrom) > 3*within) {
-		s.refill, s.refillFrom = 0, r.End
+	if r.End.Sub(s.RefillFrom) > within && (s.Refill < informers || r.End.Sub(s.RefillFrom) > 3*within) {
+		s.Refill, s.RefillFrom = 0, r.End
 	}
-	s.refill++
-	if s.refill != informers {
+	s.Refill++
+	if s.Refill != informers {
 		return nil
 	}
-	f := &fact.Fact{Kind: fact.Refilled, Time: s.refillFrom, Count: 1, Writer: s.writer, Line: fact.Line{Source: r.Source(), Quote: r.Quote()}, Hidden: r.Hidden}
+	f := &fact.Fact{Kind: fact.Refilled, Time: s.RefillFrom, Count: 1, Writer: s.Writer, Line: fact.Line{Source: r.Source(), Quote: r.Quote()}, Hidden: r.Hidden}
 	// Its length is the time that it was down, if that shows.
-	if s.refillFrom.Sub(s.lastGap.End) < within {
-		f.Length = max(s.refillFrom.Sub(s.lastGap.Start), 0)
+	if s.RefillFrom.Sub(s.LastGap.End) < within {
+		f.Length = max(s.RefillFrom.Sub(s.LastGap.Start), 0)
 	}
 	return f
 }
 
 // settle returns the pauses that are certain by a time.
 func (s *server) settle(now time.Time, p *pulse) (pauses []fact.Fact) {
-	s.gaps = slices.DeleteFunc(s.gaps, func(g *gap) bool {
+	s.Gaps = slices.DeleteFunc(s.Gaps, func(g *gap) bool {
 		if now.Sub(g.End) < settling {
 			return false
 		}
-		if g.arrivals == 0 && g.survivors > 0 && p.isBusyAround(g.Interval) {
-			pauses = append(pauses, fact.Fact{Kind: fact.Silence, Time: g.End, Length: g.Length(), Count: 1, Writer: s.writer, Line: g.survivor})
+		if g.isPause(p) {
+			pauses = append(pauses, s.silence(g))
 		}
 		return true
 	})
 	return pauses
+}
+
+// apparentPauses returns the gaps that look like pauses so far. A request that ends later may still show otherwise.
+func (s *server) apparentPauses(now time.Time, p *pulse) (pauses []fact.Fact) {
+	for _, g := range s.Gaps {
+		if now.Sub(g.End) >= showing && g.isPause(p) {
+			pauses = append(pauses, s.silence(g))
+		}
+	}
+	return pauses
+}
+
+func (g *gap) isPause(p *pulse) bool {
+	return g.Arrivals == 0 && g.Survivors > 0 && p.isBusyAround(g.Interval)
+}
+
+func (s *server) silence(g *gap) fact.Fact {
+	return fact.Fact{Kind: fact.Silence, Time: g.End, Length: g.Length(), Count: 1, Writer: s.Writer, Line: g.Survivor}
 }
 
 // AddRequest takes every request as it ends.
@@ -121,23 +142,35 @@ func (f *Finder) AddRequest(r *traffic.Request, slow time.Duration) {
 		return
 	}
 	f.pulse.add(r, slow)
-	i := slices.IndexFunc(f.servers, func(s *server) bool { return s.name == r.Server })
-	if i < 0 {
-		i = min(len(f.servers), maxServers-1)
-		f.servers = append(f.servers[:i], &server{name: r.Server, writer: fact.Writer{Program: fact.APIServer, Name: r.Instance, File: r.File}})
-	}
-	if started := f.servers[i].add(r); started != nil {
+	started := f.serverOf(r).add(r)
+	if started != nil {
 		f.AddFact(*started)
 	}
 }
 
+// serverOf makes room for a new server by forgetting the one that has been silent longest.
+func (f *Finder) serverOf(r *traffic.Request) *server {
+	for _, s := range f.Servers {
+		if s.Name == r.Server {
+			return s
+		}
+	}
+	if len(f.Servers) >= maxServers {
+		gone := slices.MinFunc(f.Servers, func(a, b *server) int { return a.Last.Compare(b.Last) })
+		f.Servers = slices.DeleteFunc(f.Servers, func(s *server) bool { return s == gone })
+	}
+	added := &server{Name: r.Server, Writer: fact.Writer{Program: fact.APIServer, Name: r.Instance, File: r.File}}
+	f.Servers = append(f.Servers, added)
+	return added
+}
+
 // Settle makes facts of the traffic up to a time, and returns them.
 func (f *Finder) Settle(now time.Time) (facts []fact.Fact) {
-	for _, s := range f.servers {
+	for _, s := range f.Servers {
 		facts = append(facts, s.settle(now, &f.pulse)...)
 	}
 	oldest := now.Add(-longest - 2*lookBack).Unix()
 	maps.DeleteFunc(f.pulse.seconds, func(second int64, _ *Tallies) bool { return second < oldest })
-	maps.DeleteFunc(f.calls, func(second int64, _ int) bool { return second < oldest })
+	maps.DeleteFunc(f.Calls, func(second int64, _ int) bool { return second < oldest })
 	return facts
 }

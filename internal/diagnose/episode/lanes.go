@@ -30,7 +30,7 @@ func (f *Finder) find(slow time.Duration) []*Episode {
 	var facts []*fact.Fact
 	for _, e := range f.Facts.Entries {
 		if !e.Judged {
-			facts = append(facts, &e.Fact)
+			facts = append(facts, e.Fact)
 		}
 	}
 	stalls := findStalls(f.Waits, facts, slow)

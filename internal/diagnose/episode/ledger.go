@@ -17,7 +17,8 @@ type ledger struct {
 }
 
 type entry struct {
-	fact.Fact
+	// Fact is replaced and never changed, since an episode that has been taken may hold it.
+	*fact.Fact
 	// Judged means that the fact has had its chance to make an episode, and is now only evidence.
 	Judged bool `json:"judged,omitempty"`
 }
@@ -39,7 +40,7 @@ func (l *ledger) add(f fact.Fact) {
 	if l.byKey == nil {
 		l.byKey = map[foldKey]*entry{}
 		for _, e := range l.Entries {
-			l.byKey[keyOf(&e.Fact)] = e
+			l.byKey[keyOf(e.Fact)] = e
 		}
 	}
 	if len(l.Entries) >= maxFacts/2 {
@@ -47,13 +48,15 @@ func (l *ledger) add(f fact.Fact) {
 	}
 	same := l.byKey[keyOf(&f)]
 	switch {
-	case same != nil && f.Length > same.Length:
-		f.Count += same.Count
-		same.Fact = f
 	case same != nil:
-		same.Count += f.Count
+		count := same.Count + f.Count
+		if f.Length <= same.Length {
+			f = *same.Fact
+		}
+		f.Count = count
+		same.Fact = &f
 	case len(l.Entries) < maxFacts:
-		added := &entry{Fact: f}
+		added := &entry{Fact: &f}
 		l.Entries, l.byKey[keyOf(&f)] = append(l.Entries, added), added
 	}
 }
@@ -63,7 +66,7 @@ func (l *ledger) forget(before time.Time) {
 	l.Entries = slices.DeleteFunc(l.Entries, func(e *entry) bool {
 		old := e.Judged && e.Time.Before(before)
 		if old {
-			delete(l.byKey, keyOf(&e.Fact))
+			delete(l.byKey, keyOf(e.Fact))
 		}
 		return old
 	})
@@ -72,8 +75,8 @@ func (l *ledger) forget(before time.Time) {
 // within lists the facts that touch an interval, in time order.
 func (l *ledger) within(when Interval) (found []*fact.Fact) {
 	for _, e := range l.Entries {
-		if when.Overlap(During(&e.Fact)) >= 0 {
-			found = append(found, &e.Fact)
+		if when.Overlap(During(e.Fact)) >= 0 {
+			found = append(found, e.Fact)
 		}
 	}
 	sortFacts(found)

@@ -1,4 +1,4 @@
-// Package signal turns incidents into OpenTelemetry data. docs/spans.md lists its attributes.
+// Package signal turns incidents into OpenTelemetry data. docs/spans.md and docs/events.md list its attributes.
 package signal
 
 import (
@@ -86,8 +86,12 @@ func describe(span ptrace.Span, in diagnose.Incident) {
 	span.SetStartTimestamp(start)
 	// An instant's span is a nanosecond long, so that backends draw it.
 	span.SetEndTimestamp(max(pcommon.NewTimestampFromTime(in.End), start+1))
-	m := span.Attributes()
-	m.PutStr(attr.Layer, attr.LayerIncident)
+	span.Attributes().PutStr(attr.Layer, attr.LayerIncident)
+	putIncident(span.Attributes(), in)
+}
+
+// putIncident writes the attributes that an incident's span and its events share.
+func putIncident(m pcommon.Map, in diagnose.Incident) {
 	putText(m, attr.Cause, in.Cause)
 	putText(m, attr.Confidence, in.Confidence)
 	putText(m, attr.Culprit, in.Culprit)
@@ -121,16 +125,22 @@ func addEvidence(span ptrace.Span, e diagnose.Evidence, sources bool) {
 
 // linkTo needs no test of whether the victim was sent: an incident names only those that the filter keeps.
 func linkTo(span ptrace.Span, v diagnose.Victim) {
-	var traceID pcommon.TraceID
-	var spanID pcommon.SpanID
-	ids, err := hex.DecodeString(v.TraceID + v.SpanID)
-	if err != nil || len(ids) != len(traceID)+len(spanID) {
+	traceID, spanID, ok := idsOf(v)
+	if !ok {
 		return
 	}
 	link := span.Links().AppendEmpty()
-	link.SetTraceID(pcommon.TraceID(ids))
-	link.SetSpanID(pcommon.SpanID(ids[len(traceID):]))
+	link.SetTraceID(traceID)
+	link.SetSpanID(spanID)
 	link.Attributes().PutStr(attr.Relation, attr.Victim)
+}
+
+func idsOf(v diagnose.Victim) (traceID pcommon.TraceID, spanID pcommon.SpanID, ok bool) {
+	ids, err := hex.DecodeString(v.TraceID + v.SpanID)
+	if err != nil || len(ids) != len(traceID)+len(spanID) {
+		return traceID, spanID, false
+	}
+	return pcommon.TraceID(ids), pcommon.SpanID(ids[len(traceID):]), true
 }
 
 // putText leaves out what is empty.

@@ -125,6 +125,16 @@ const (
 	FailedRequests = "kubelag.incident.failed"
 )
 
+// Attributes that only an incident's events have, listed in docs/events.md.
+const (
+	IncidentID    = "kubelag.incident.id"
+	IncidentState = "kubelag.incident.state"
+	IncidentStart = "kubelag.incident.start"
+	IncidentEnd   = "kubelag.incident.end"
+	Evidence      = "kubelag.incident.evidence"
+	VictimTraces  = "kubelag.incident.trace_ids"
+)
+
 // Values of Layer: whose time a span's own time is.
 const (
 	LayerQueue      = "queue"
