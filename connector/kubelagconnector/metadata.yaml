@@ -1,13 +1,13 @@
 type: kubelag
 display_name: kubelag Connector
-description: Makes traces of slow Kubernetes control-plane requests from the logs of any receiver.
+description: Makes traces of slow requests, events of incidents, and metrics of traffic from a Kubernetes control plane's logs, taken from any receiver.
 github_project: kubelag/kubelag
 
 status:
   class: connector
   disable_codecov_badge: true
   stability:
-    alpha: [logs_to_traces]
+    alpha: [logs_to_traces, logs_to_logs, logs_to_metrics]
   warnings: [Statefulness]
 
 attributes:
@@ -30,10 +30,26 @@ telemetry:
         value_type: int
         monotonic: true
       attributes: [cluster]
+    connector_kubelag_checkpoint_written:
+      enabled: true
+      stability: alpha
+      description: Bytes of checkpoints that the storage extension has stored.
+      unit: "By"
+      sum:
+        value_type: int
+        monotonic: true
     connector_kubelag_clock_offset:
       enabled: true
       stability: alpha
       description: The largest correction now applied to an etcd clock, positive if etcd is ahead.
+      unit: "s"
+      gauge:
+        value_type: double
+      attributes: [cluster]
+    connector_kubelag_delay:
+      enabled: true
+      stability: alpha
+      description: How long time is held back for sources that are late.
       unit: "s"
       gauge:
         value_type: double

@@ -1,13 +1,13 @@
 type: kubelag
 display_name: kubelag Receiver
-description: Follows the logs of a Kubernetes control plane and makes traces of its slow requests.
+description: Follows the logs of a Kubernetes control plane and makes traces of its slow requests, events of its incidents, and metrics of its traffic.
 github_project: kubelag/kubelag
 
 status:
   class: receiver
   disable_codecov_badge: true
   stability:
-    alpha: [traces]
+    alpha: [traces, logs, metrics]
   warnings: [Statefulness]
 
 tests:
@@ -42,6 +42,13 @@ telemetry:
       enabled: true
       stability: alpha
       description: The largest correction now applied to an etcd clock, positive if etcd is ahead.
+      unit: "s"
+      gauge:
+        value_type: double
+    receiver_kubelag_delay:
+      enabled: true
+      stability: alpha
+      description: How long time is held back for sources that are late.
       unit: "s"
       gauge:
         value_type: double

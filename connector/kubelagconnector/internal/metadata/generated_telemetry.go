@@ -27,7 +27,9 @@ type TelemetryBuilder struct {
 	mu                                sync.Mutex
 	registrations                     []metric.Registration
 	ConnectorKubelagAmbiguousCalls    metric.Int64Counter
+	ConnectorKubelagCheckpointWritten metric.Int64Counter
 	ConnectorKubelagClockOffset       metric.Float64Gauge
+	ConnectorKubelagDelay             metric.Float64Gauge
 	ConnectorKubelagDroppedRecords    metric.Int64Counter
 	ConnectorKubelagEvictedEntries    metric.Int64Counter
 	ConnectorKubelagHeld              metric.Int64Gauge
@@ -74,9 +76,21 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 		metric.WithUnit("{call}"),
 	)
 	errs = errors.Join(errs, err)
+	builder.ConnectorKubelagCheckpointWritten, err = builder.meter.Int64Counter(
+		"otelcol_connector_kubelag_checkpoint_written",
+		metric.WithDescription("Bytes of checkpoints that the storage extension has stored. [Alpha]"),
+		metric.WithUnit("By"),
+	)
+	errs = errors.Join(errs, err)
 	builder.ConnectorKubelagClockOffset, err = builder.meter.Float64Gauge(
 		"otelcol_connector_kubelag_clock_offset",
 		metric.WithDescription("The largest correction now applied to an etcd clock, positive if etcd is ahead. [Alpha]"),
+		metric.WithUnit("s"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ConnectorKubelagDelay, err = builder.meter.Float64Gauge(
+		"otelcol_connector_kubelag_delay",
+		metric.WithDescription("How long time is held back for sources that are late. [Alpha]"),
 		metric.WithUnit("s"),
 	)
 	errs = errors.Join(errs, err)

@@ -20,7 +20,9 @@ func TestSetupTelemetry(t *testing.T) {
 	require.NoError(t, err)
 	defer tb.Shutdown()
 	tb.ConnectorKubelagAmbiguousCalls.Add(context.Background(), 1)
+	tb.ConnectorKubelagCheckpointWritten.Add(context.Background(), 1)
 	tb.ConnectorKubelagClockOffset.Record(context.Background(), 1)
+	tb.ConnectorKubelagDelay.Record(context.Background(), 1)
 	tb.ConnectorKubelagDroppedRecords.Add(context.Background(), 1)
 	tb.ConnectorKubelagEvictedEntries.Add(context.Background(), 1)
 	tb.ConnectorKubelagHeld.Record(context.Background(), 1)
@@ -33,7 +35,13 @@ func TestSetupTelemetry(t *testing.T) {
 	AssertEqualConnectorKubelagAmbiguousCalls(t, testTel,
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
+	AssertEqualConnectorKubelagCheckpointWritten(t, testTel,
+		[]metricdata.DataPoint[int64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorKubelagClockOffset(t, testTel,
+		[]metricdata.DataPoint[float64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualConnectorKubelagDelay(t, testTel,
 		[]metricdata.DataPoint[float64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualConnectorKubelagDroppedRecords(t, testTel,

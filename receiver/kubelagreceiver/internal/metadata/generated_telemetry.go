@@ -29,6 +29,7 @@ type TelemetryBuilder struct {
 	ReceiverKubelagAmbiguousCalls    metric.Int64Counter
 	ReceiverKubelagCheckpointWritten metric.Int64Counter
 	ReceiverKubelagClockOffset       metric.Float64Gauge
+	ReceiverKubelagDelay             metric.Float64Gauge
 	ReceiverKubelagEvictedEntries    metric.Int64Counter
 	ReceiverKubelagHeld              metric.Int64Gauge
 	ReceiverKubelagJoinedCalls       metric.Int64Counter
@@ -83,6 +84,12 @@ func NewTelemetryBuilder(settings component.TelemetrySettings, options ...Teleme
 	builder.ReceiverKubelagClockOffset, err = builder.meter.Float64Gauge(
 		"otelcol_receiver_kubelag_clock_offset",
 		metric.WithDescription("The largest correction now applied to an etcd clock, positive if etcd is ahead. [Alpha]"),
+		metric.WithUnit("s"),
+	)
+	errs = errors.Join(errs, err)
+	builder.ReceiverKubelagDelay, err = builder.meter.Float64Gauge(
+		"otelcol_receiver_kubelag_delay",
+		metric.WithDescription("How long time is held back for sources that are late. [Alpha]"),
 		metric.WithUnit("s"),
 	)
 	errs = errors.Join(errs, err)

@@ -22,6 +22,7 @@ func TestSetupTelemetry(t *testing.T) {
 	tb.ReceiverKubelagAmbiguousCalls.Add(context.Background(), 1)
 	tb.ReceiverKubelagCheckpointWritten.Add(context.Background(), 1)
 	tb.ReceiverKubelagClockOffset.Record(context.Background(), 1)
+	tb.ReceiverKubelagDelay.Record(context.Background(), 1)
 	tb.ReceiverKubelagEvictedEntries.Add(context.Background(), 1)
 	tb.ReceiverKubelagHeld.Record(context.Background(), 1)
 	tb.ReceiverKubelagJoinedCalls.Add(context.Background(), 1)
@@ -37,6 +38,9 @@ func TestSetupTelemetry(t *testing.T) {
 		[]metricdata.DataPoint[int64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualReceiverKubelagClockOffset(t, testTel,
+		[]metricdata.DataPoint[float64]{{Value: 1}},
+		metricdatatest.IgnoreTimestamp())
+	AssertEqualReceiverKubelagDelay(t, testTel,
 		[]metricdata.DataPoint[float64]{{Value: 1}},
 		metricdatatest.IgnoreTimestamp())
 	AssertEqualReceiverKubelagEvictedEntries(t, testTel,
