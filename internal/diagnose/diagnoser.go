@@ -58,10 +58,10 @@ type state struct {
 	Finder episode.Finder `json:"-"`
 	// Active holds the incidents that may still grow.
 	Active []*incident `json:"active,omitempty"`
-	Doubts doubts      `json:"doubts,omitzero"`
+	Doubts doubts      `json:"doubts"`
 	// Preview and Alarms are only for events, and have no part in the judgement.
-	Preview preview `json:"preview,omitzero"`
-	Alarms  alarms  `json:"alarms,omitzero"`
+	Preview preview `json:"preview"`
+	Alarms  alarms  `json:"alarms"`
 }
 
 // New returns a Diagnoser that has seen nothing.

@@ -27,7 +27,7 @@ const (
 type Finder struct {
 	Requests []*Request `json:"requests,omitempty"`
 	Waits    []*Wait    `json:"waits,omitempty"`
-	Facts    ledger     `json:"facts,omitzero"`
+	Facts    ledger     `json:"facts"`
 	History  History    `json:"history,omitzero"`
 	Servers  []*server  `json:"servers,omitempty"`
 	// Calls counts etcd's slow calls by the second in which they ended.
