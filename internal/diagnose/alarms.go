@@ -20,7 +20,7 @@ const (
 // incidents anew, so an alarm knows its own again by their times and causes.
 type alarms struct {
 	Open   []*alarm `json:"open,omitempty"`
-	Unread []news `json:"unread,omitempty"`
+	Unread []news   `json:"unread,omitempty"`
 	// Recent holds the latest ids, so that none is given twice.
 	Recent []string `json:"recent,omitempty"`
 	// Reached is the time that the logs have reached, and LastTold that of the last event.

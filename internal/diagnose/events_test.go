@@ -36,10 +36,12 @@ func record(t testing.TB, s converter.Settings, logs ...tracetest.Log) (steps ta
 		steps = append(steps, func(to *tap.Tap) { to.Time(now) })
 	}
 	s.Tap = &tap.Tap{
-		Only:  true,
-		Time:  reach,
-		Trace: func(root *tree.Span, hidden bool) { steps = append(steps, func(to *tap.Tap) { to.Trace(root, hidden) }) },
-		Fact:  func(f fact.Fact) { steps = append(steps, func(to *tap.Tap) { to.Fact(f) }) },
+		Only: true,
+		Time: reach,
+		Trace: func(root *tree.Span, hidden bool) {
+			steps = append(steps, func(to *tap.Tap) { to.Trace(root, hidden) })
+		},
+		Fact: func(f fact.Fact) { steps = append(steps, func(to *tap.Tap) { to.Fact(f) }) },
 		Request: func(r *traffic.Request) {
 			kept := *r
 			steps = append(steps, func(to *tap.Tap) { to.Request(&kept) })
