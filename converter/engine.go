@@ -1,7 +1,6 @@
 package converter
 
 import (
-	"cmp"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -43,7 +42,7 @@ func newEngine(s Settings, maxBytes int, state join.State) *engine {
 	e.builder = spans.NewBuilder(spans.Settings{Cluster: s.Cluster, Resource: s.Resource, LinkCallers: s.LinkCallers, Sources: s.Sources})
 	e.tap = newTapper(s, e.builder.Settings, e.redactor)
 	e.joiner = join.New(join.Settings{
-		Window: cmp.Or(s.Window, defaultWindow), MaxBytes: maxBytes, Sends: e.sends, Remark: e.tap.remark, Reached: e.tap.reached,
+		Window: s.window(), MaxBytes: maxBytes, Sends: e.sends, Remark: e.tap.remark, Reached: e.tap.reached,
 	}, state, &e.tally, e.finish)
 	return e
 }

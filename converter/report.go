@@ -28,6 +28,8 @@ type Report struct {
 	// Evicted what was sent early to stay within the limit on memory.
 	Late, Evicted int64
 	Skipped       []Skipped
+	// Delay is how long a Stream now holds time back for sources that are late.
+	Delay time.Duration
 }
 
 // Skipped counts the entries that gave no span for one cause.

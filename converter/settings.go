@@ -38,7 +38,10 @@ type Settings struct {
 	KeepStreams bool
 	// Window is how long an etcd call waits for the request that made it to end. Zero means a minute.
 	Window time.Duration
-	Filter Filter
+	// MaxDelay is how far one source of a Stream may trail the others and still be joined. Every tree
+	// waits that long. Zero means that each source's lag is learned from its late lines, up to Window.
+	MaxDelay time.Duration
+	Filter   Filter
 
 	// LinkCallers links a request to the span that its audit id names, instead
 	// of putting it into that trace, which any client could ask for.
@@ -63,10 +66,15 @@ func (s Settings) Validate() error {
 	if s.Threshold < 0 || s.Window < 0 {
 		errs = append(errs, errors.New("the threshold and the window must not be negative"))
 	}
+	if s.MaxDelay < 0 || s.MaxDelay > time.Hour {
+		errs = append(errs, errors.New("the maximum delay must be from 0 to an hour"))
+	}
 	return errors.Join(append(errs, s.Filter.validate())...)
 }
 
 func (s Settings) threshold() time.Duration { return cmp.Or(s.Threshold, kube.SlowRequest) }
+
+func (s Settings) window() time.Duration { return cmp.Or(s.Window, defaultWindow) }
 
 func (s Settings) keep() parse.Keep {
 	// A request lasts a little longer than its call.

@@ -1,8 +1,6 @@
 package converter
 
 import (
-	"cmp"
-	"container/heap"
 	"maps"
 	"math"
 	"slices"
@@ -30,7 +28,8 @@ const (
 // Stream converts logs while they are written. It reads no clock and starts no
 // goroutine: the caller adds lines, and says how far time has come.
 //
-// A tree comes out of Advance about eight seconds after its last line went in.
+// A tree comes out of Advance about eight seconds after its last line went in,
+// and later by as much as a source is waited for: see [Settings.MaxDelay].
 // The logs' own times order the entries, and run on with the caller's clock
 // while the logs are silent, so old logs and backlogs join as in a [Batch].
 //
@@ -51,11 +50,18 @@ type Stream struct {
 	waiting   queue
 	// buffered is the size of the last two.
 	buffered int
+	// traffic holds every request until its turn, if a tap asks for them.
+	traffic      queue
+	trafficBytes int
+	// early counts the entries that the limit on memory let go before their turn.
+	early int64
 
-	// mark is how far the logs had come at markAt.
-	mark, markAt                  record.Time
+	// leads is the recent course of the leading source, and lastLead where it was at the last Advance.
+	leads    []lead
+	lastLead record.Time
+	// Until openingUntil, more of the files that are being opened may come.
+	openingUntil, backlogUntil    record.Time
 	now, fragmentsSince, idsSince record.Time
-	backlogUntil                  record.Time
 	serial                        int64
 	scratch                       []byte
 }
@@ -88,9 +94,8 @@ func NewStream(s Settings, maxBytes int) (*Stream, error) {
 func (s *Stream) Add(from Source, lines []Line, now time.Time) []ptrace.Traces {
 	s.now = record.TimeOf(now)
 	s.sourceOf(from).add(s, lines)
-	if s.buffered > s.maxBytes/4 {
-		s.resolve(s.now)
-		s.release(s.watermark())
+	if s.isCrowded() && s.now >= s.openingUntil {
+		s.makeRoom()
 	}
 	s.enforceLimit()
 	return s.engine.take()
@@ -102,12 +107,26 @@ func (s *Stream) Add(from Source, lines []Line, now time.Time) []ptrace.Traces {
 func (s *Stream) Ahead(from Source, now time.Time) bool {
 	s.now = record.TimeOf(now)
 	src := s.sourceOf(from)
-	if s.buffered <= s.maxBytes/4 {
+	if !s.isCrowded() {
 		return false
 	}
-	src.racingUntil = s.now.Add(racePause)
-	slowest, _ := s.slowest()
-	return s.reached(src) > slowest
+	src.holdTimeUntil(s.now.Add(catchUpPause))
+	return !src.isUnread() && (s.now < s.openingUntil || s.reached(src) > s.slowest())
+}
+
+// CaughtUp says that some sources, or with none given all, have no more lines for now.
+// Without it, a source that was catching up holds time back for a few seconds more.
+func (s *Stream) CaughtUp(sources ...Source) {
+	for _, from := range sources {
+		s.sourceOf(from).catchingUpUntil = 0
+	}
+	if len(sources) > 0 {
+		return
+	}
+	s.backlogUntil = 0
+	for _, src := range s.sources {
+		src.catchingUpUntil = 0
+	}
 }
 
 // InBacklog reports whether old lines have come, in the last few seconds, faster
@@ -121,7 +140,8 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 	s.now = record.TimeOf(now)
 	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
 		src := s.sources[key]
-		src.expire(s.now)
+		src.lag.fade(s.now)
+		src.expire(s.now, patience+max(s.settings.MaxDelay, src.lag.Waited))
 		if s.now.Sub(src.heard) > forgetSource && !src.isWaiting() {
 			delete(s.sources, key)
 		}
@@ -134,10 +154,10 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 		s.calendar.Forget(maxSources)
 		s.idsSince = s.now
 	}
-	s.mark, s.markAt = s.watermark(), s.now
-	s.release(s.mark)
-	s.engine.joiner.Advance(s.mark)
-	s.mark = max(s.mark, s.engine.joiner.Time())
+	s.noteLead()
+	mark := s.watermark(s.leadAgo)
+	s.release(mark)
+	s.engine.joiner.Advance(mark)
 	s.enforceLimit()
 	return s.engine.takeAll()
 }
@@ -145,13 +165,19 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 // Pause says that for this long the caller could add nothing, as while it was
 // blocked on delivery, so that the logs are not taken to have been silent.
 func (s *Stream) Pause(d time.Duration) {
-	s.fragmentsSince, s.markAt, s.backlogUntil = s.fragmentsSince.Add(d), s.markAt.Add(d), s.backlogUntil.Add(d)
-	for _, src := range s.sources {
-		for _, t := range []*record.Time{&src.heard, &src.reachedAt, &src.lapAt, &src.racingUntil, &src.waitingAt} {
+	postpone := func(times ...*record.Time) {
+		for _, t := range times {
 			if *t != 0 {
 				*t = t.Add(d)
 			}
 		}
+	}
+	postpone(&s.fragmentsSince, &s.backlogUntil, &s.openingUntil)
+	for i := range s.leads {
+		postpone(&s.leads[i].at)
+	}
+	for _, src := range s.sources {
+		postpone(&src.heard, &src.reachedAt, &src.lap.at, &src.catchingUpUntil, &src.waitingAt)
 	}
 }
 
@@ -169,7 +195,7 @@ func (s *Stream) Flush() []ptrace.Traces {
 
 // Held is about the number of bytes that the Stream holds.
 func (s *Stream) Held() int {
-	held := s.buffered + s.engine.joiner.Held()
+	held := s.buffered + s.trafficBytes + s.engine.joiner.Held()
 	for _, src := range s.sources {
 		held += src.held
 	}
@@ -177,7 +203,12 @@ func (s *Stream) Held() int {
 }
 
 // Report counts from the Stream's start, or from its last Restore.
-func (s *Stream) Report() Report { return s.engine.makeReport(&s.tally) }
+func (s *Stream) Report() Report {
+	r := s.engine.makeReport(&s.tally)
+	r.Evicted += s.early
+	r.Delay = s.delay()
+	return r
+}
 
 func (s *Stream) take(e *parse.Entry) {
 	if !e.IsFragment() || len(s.fragments) == maxFragments/16 {
@@ -213,7 +244,9 @@ func (s *Stream) parse(e *parse.Entry) {
 		s.tally.Skip(tally.Unreadable, err.Error(), e.Origin.File, e.Line)
 		return
 	}
-	s.engine.copies.note(r)
+	if s.parser.Keep.Joins(r) {
+		s.engine.copies.note(r)
+	}
 	s.buffered += r.Size
 	if r.Doubt.Floating() {
 		s.floating = append(s.floating, waiting{Record: r, At: s.now})
@@ -235,100 +268,4 @@ func (s *Stream) resolve(before record.Time) {
 		}
 		return w.At <= before
 	})
-}
-
-// enqueue lets an entry from a clock that is ahead wait no longer than any other.
-func (s *Stream) enqueue(r *record.Record) {
-	s.serial++
-	heap.Push(&s.waiting, waiting{Record: r, At: min(r.Due(), s.now), Serial: s.serial})
-}
-
-func (s *Stream) release(upTo record.Time) {
-	for len(s.waiting) > 0 && s.waiting[0].At <= upTo {
-		s.releaseFirst()
-	}
-	s.engine.addTied()
-}
-
-func (s *Stream) releaseFirst() {
-	w := s.waiting[0]
-	heap.Remove(&s.waiting, 0)
-	s.buffered -= w.Record.Size
-	s.engine.add(w.Record, w.At)
-}
-
-// watermark is the time that every log is taken to have passed.
-func (s *Stream) watermark() record.Time {
-	var mark record.Time
-	for _, src := range s.sources {
-		if reached := s.reached(src); reached != 0 {
-			mark = max(mark, min(reached.Add(s.now.Sub(src.reachedAt)), s.now).Add(-reorder))
-		}
-	}
-	if s.mark != 0 {
-		// The source that was furthest ahead may have been forgotten.
-		mark = max(mark, s.mark.Add(s.now.Sub(s.markAt)))
-	}
-	if slowest, racing := s.slowest(); racing {
-		mark = min(mark, slowest.Add(-reorder))
-	}
-	// What floats may belong anywhere.
-	if len(s.floating) > 0 {
-		r := *s.floating[0].Record
-		s.calendar.Resolve(&r, s.now)
-		mark = min(mark, r.Due()-1)
-	}
-	return mark
-}
-
-// slowest is how far the sources that are catching up have all come.
-func (s *Stream) slowest() (t record.Time, racing bool) {
-	t = math.MaxInt64
-	for _, src := range s.sources {
-		if reached := s.reached(src); src.racingUntil > s.now && reached != 0 {
-			t, racing = min(t, reached), true
-		}
-	}
-	return t, racing
-}
-
-func (s *Stream) enforceLimit() {
-	if s.Held() <= s.maxBytes {
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
-		if src := s.sources[key]; src.held > s.maxBytes/(2*len(s.sources)) {
-			src.flush()
-		}
-	}
-	for s.resolve(s.now); s.buffered > s.maxBytes/3 && len(s.waiting) > 0; {
-		s.releaseFirst()
-	}
-	s.engine.addTied()
-	if joiner := s.engine.joiner; s.Held() > s.maxBytes*9/10 {
-		joiner.Shrink(max(s.maxBytes*4/5-(s.Held()-joiner.Held()), 0))
-	}
-}
-
-type waiting struct {
-	Record *record.Record `json:"record"`
-	At     record.Time    `json:"at"`
-	Serial int64          `json:"serial,omitempty"`
-}
-
-// queue is a heap, earliest first.
-type queue []waiting
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(x any)   { *q = append(*q, x.(waiting)) }
-
-func (q queue) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(q[i].At, q[j].At), cmp.Compare(q[i].Serial, q[j].Serial)) < 0
-}
-
-func (q *queue) Pop() any {
-	last := len(*q) - 1
-	(*q)[last], *q = waiting{}, (*q)[:last]
-	return nil
 }

@@ -14,14 +14,6 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
-const (
-	// racePause is how long a source that is catching up may pause and still hold back the others.
-	racePause = time.Second
-	// Lines older than backlogAge are not urgent, so their backlog may pause for longer.
-	backlogAge   = time.Minute
-	backlogPause = 5 * time.Second
-)
-
 // source is one file of a Stream, and how far it has come.
 type source struct {
 	from      Source
@@ -33,9 +25,13 @@ type source struct {
 	// latest has the time of its last line, which was added at reachedAt.
 	latest    *record.Record
 	reachedAt record.Time
-	probing   bool
-	// It is racing while its own times go by much faster than the caller's clock.
-	lap, lapAt, racingUntil record.Time
+	// While probing, lines are looked at for their time. first is the first of a call that had one.
+	probing bool
+	first   *record.Record
+	// lap is where its pace was last measured from.
+	lap             lead
+	catchingUpUntil record.Time
+	lag             lag
 
 	// Since waitingAt, the scanner has waited for something that began by waitingFrom.
 	waitingAt   record.Time
@@ -65,18 +61,21 @@ func (s *Stream) sourceOf(from Source) *source {
 		s.sources[stalest].flush()
 		delete(s.sources, stalest)
 	}
+	s.openingUntil = s.now.Add(catchUpPause)
 	return s.openSource(Source{Path: from.Path, Resource: maps.Clone(from.Resource)}, envelope.State{}, parse.State{})
 }
 
 func (s *Stream) openSource(from Source, wrappers envelope.State, blocks parse.State) *source {
-	src := &source{from: from, heard: s.now, racingUntil: s.now.Add(racePause)}
+	src := &source{from: from, heard: s.now, catchingUpUntil: s.now.Add(catchUpPause)}
 	src.scanner = parse.NewScanner(blocks, s.settings.keep(), &s.tally, s.take)
+	src.scanner.Count = s.enqueueQuick
 	src.unwrapper = envelope.New(envelope.Describe(from.Path, from.Resource), &s.tally, func(l *envelope.Line) {
 		src.scanner.Add(l)
 		if src.probing && l.Shape != envelope.Other && l.Shape != envelope.Trace {
 			e := src.scanner.Entry(l)
 			if r, ok := s.parser.TimeOf(&e); ok {
 				src.latest, src.reachedAt = r, s.now
+				src.first = cmp.Or(src.first, r)
 			}
 		}
 	})
@@ -89,12 +88,13 @@ func (s *Stream) openSource(from Source, wrappers envelope.State, blocks parse.S
 const probed = 4
 
 func (src *source) add(s *Stream, lines []Line) {
+	src.first = nil
 	for i, l := range lines {
 		var stamp envelope.Stamp
 		if !l.Time.IsZero() && envelope.Plausible(l.Time) {
 			stamp = envelope.Zoned(record.TimeOf(l.Time))
 		}
-		src.probing = i >= len(lines)-1 || i >= len(lines)-probed && src.reachedAt != s.now || src.latest == nil
+		src.probing = src.first == nil || i == len(lines)-1 || i >= len(lines)-probed && src.latest == src.first
 		s.tally.Bytes += int64(len(l.Text))
 		for rest, more := l.Text, true; more; more = len(rest) > 0 {
 			var line []byte
@@ -110,47 +110,15 @@ func (src *source) add(s *Stream, lines []Line) {
 	src.heard, src.probing = s.now, false
 	src.measure()
 	src.notePace(s)
-}
-
-// notePace compares how far the source's own times have come with the caller's clock.
-func (src *source) notePace(s *Stream) {
-	reached := s.reached(src)
-	gain := reached.Sub(src.lap) - s.now.Sub(src.lapAt)
-	racing := gain > racePause
-	if racing {
-		src.racingUntil = s.now.Add(racePause)
-	}
-	if (racing || src.lap == 0) && reached != 0 && s.now.Sub(reached) > backlogAge {
-		s.backlogUntil = s.now.Add(backlogPause)
-	}
-	if racing || gain < 0 {
-		src.lap, src.lapAt = reached, s.now
-	}
+	s.noteLag(src, s.timeOf(src.first), s.timeOf(src.latest))
 }
 
 func (src *source) measure() { src.held = src.unwrapper.Held() + src.scanner.Held() }
 
-// reached is the time of a source's last line, or of the first entry that its scanner holds back.
-func (s *Stream) reached(src *source) record.Time {
-	if src.latest == nil {
-		return 0
-	}
-	r := *src.latest
-	if e := src.scanner.FirstHeld(); e != nil && src.racingUntil > s.now {
-		if first, ok := s.parser.TimeOf(e); ok {
-			r = *first
-		}
-	}
-	if r.Doubt.Floating() {
-		s.calendar.Resolve(&r, s.now)
-	}
-	return r.Start
-}
-
 func (src *source) isWaiting() bool { return src.held > 0 }
 
 // expire gives up on the rest of a line or a block that has not come in time.
-func (src *source) expire(now record.Time) {
+func (src *source) expire(now record.Time, patience time.Duration) {
 	if now.Sub(src.heard) >= patience {
 		src.unwrapper.Flush()
 	}

@@ -1,6 +1,7 @@
 package converter
 
 import (
+	"container/heap"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ type savedStream struct {
 	Fragments []*parse.Entry    `json:"fragments,omitempty"`
 	Floating  []waiting         `json:"floating,omitempty"`
 	Waiting   []waiting         `json:"waiting,omitempty"`
+	Traffic   []waiting         `json:"traffic,omitempty"`
 	Calendar  calendar.Calendar `json:"calendar,omitzero"`
 	Join      join.State        `json:"join,omitzero"`
 }
@@ -41,25 +43,27 @@ type savedSource struct {
 	ReachedAt record.Time    `json:"reached_at,omitempty"`
 	Wrappers  envelope.State `json:"wrappers,omitzero"`
 	Blocks    parse.State    `json:"blocks,omitzero"`
+	Lag       lag            `json:"lag,omitzero"`
 }
 
 // Save writes all that the Stream holds, as lines of JSON. Call it right after Advance,
 // and store the result only once what Advance returned has been delivered.
 func (s *Stream) Save(w io.Writer) error {
 	saved := savedStream{
-		Version: stateVersion, Now: s.now, Fragments: s.fragments, Floating: s.floating, Waiting: s.waiting,
+		Version: stateVersion, Now: s.now, Fragments: s.fragments, Floating: s.floating, Waiting: s.waiting, Traffic: s.uncounted(),
 		Calendar: s.calendar, Join: s.engine.joiner.State,
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
 		src := s.sources[key]
 		saved.Sources = append(saved.Sources, savedSource{
-			src.from.Path, src.from.Resource, src.latest, src.reachedAt, src.unwrapper.State, src.scanner.State,
+			src.from.Path, src.from.Resource, src.latest, src.reachedAt, src.unwrapper.State, src.scanner.State, lag{Waited: src.lag.Waited},
 		})
 	}
 	// The long lists follow in pieces, since the encoder keeps a whole value in memory.
 	more := slices.Concat(
 		inPieces(&saved.Floating, func(list []waiting) savedStream { return savedStream{Floating: list} }),
 		inPieces(&saved.Waiting, func(list []waiting) savedStream { return savedStream{Waiting: list} }),
+		inPieces(&saved.Traffic, func(list []waiting) savedStream { return savedStream{Traffic: list} }),
 		inPieces(&saved.Join.Lines, func(list []*join.Call) savedStream { return savedStream{Join: join.State{Lines: list}} }),
 		inPieces(&saved.Join.Calls, func(list []*join.Call) savedStream { return savedStream{Join: join.State{Calls: list}} }),
 		inPieces(&saved.Join.Requests, func(list []*join.Request) savedStream { return savedStream{Join: join.State{Requests: list}} }),
@@ -72,6 +76,14 @@ func (s *Stream) Save(w io.Writer) error {
 		}
 	}
 	return nil
+}
+
+// uncounted leaves out the HTTP lines of requests that their audit events have counted, which the next Stream cannot know.
+func (s *Stream) uncounted() []waiting {
+	c := s.engine.tap.counter
+	return slices.DeleteFunc(slices.Clone(s.traffic), func(w waiting) bool {
+		return c.isRepeat(&w.Counted.Summary, c.keyOf(&w.Counted.Summary))
+	})
 }
 
 // inPieces moves a list into lines of its own.
@@ -90,6 +102,7 @@ func (saved *savedStream) decode(r io.Reader) error {
 		var more savedStream
 		err = decoder.Decode(&more)
 		saved.Floating, saved.Waiting = append(saved.Floating, more.Floating...), append(saved.Waiting, more.Waiting...)
+		saved.Traffic = append(saved.Traffic, more.Traffic...)
 		j := &saved.Join
 		j.Lines, j.Calls, j.Requests = append(j.Lines, more.Join.Lines...), append(j.Calls, more.Join.Calls...), append(j.Requests, more.Join.Requests...)
 	}
@@ -114,15 +127,28 @@ func (s *Stream) Restore(r io.Reader, now time.Time) error {
 	s.engine = newEngine(s.settings, s.maxBytes, saved.Join)
 	saved.Calendar.Overrides = s.calendar.Overrides
 	s.calendar, s.fragments, s.fragmentsSince = saved.Calendar, saved.Fragments, s.now
-	s.mark, s.markAt = s.engine.joiner.Time(), s.now
 	s.floating, s.waiting = saved.Floating, saved.Waiting
 	for _, w := range slices.Concat(s.floating, s.waiting) {
 		s.engine.copies.note(w.Record)
 		s.buffered, s.serial = s.buffered+w.Record.Size, max(s.serial, w.Serial)
 	}
+	// The state may have been saved with a tap that this Stream lacks.
+	if s.parser.Keep.Requests {
+		s.traffic = saved.Traffic
+		heap.Init(&s.traffic)
+	}
+	for _, w := range s.traffic {
+		s.trafficBytes += w.Counted.size()
+		s.serial = max(s.serial, w.Serial)
+	}
 	for _, from := range saved.Sources {
 		src := s.openSource(Source{from.Path, from.Resource}, from.Wrappers, from.Blocks)
 		src.latest, src.reachedAt = from.Latest, from.ReachedAt.Add(s.now.Sub(saved.Now))
+		// Each has a backlog now, and they come one after another.
+		src.holdTimeUntil(s.now.Add(backlogPause))
+		if s.settings.MaxDelay == 0 {
+			src.lag.learn(s.now, min(from.Lag.Waited, s.settings.window()))
+		}
 		src.measure()
 	}
 	return nil
@@ -133,6 +159,9 @@ func (saved *savedStream) isSound() bool {
 	sound := saved.Version >= 1 && saved.Join.IsSound() && saved.Calendar.IsSound()
 	for _, w := range slices.Concat(saved.Floating, saved.Waiting) {
 		sound = sound && w.Record.IsSound()
+	}
+	for _, w := range saved.Traffic {
+		sound = sound && w.Counted != nil && w.Counted.Origin != nil
 	}
 	for _, e := range saved.Fragments {
 		sound = sound && e.IsSound() && e.Block != nil

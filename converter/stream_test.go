@@ -24,6 +24,7 @@ const poll = 200 * time.Millisecond
 type follower struct {
 	*converter.Stream
 	t        *testing.T
+	settings converter.Settings
 	now      time.Time
 	maxBytes int
 	batches  []ptrace.Traces
@@ -31,9 +32,13 @@ type follower struct {
 }
 
 func follow(t *testing.T, now time.Time, maxBytes int) *follower {
-	stream, err := converter.NewStream(none, maxBytes)
+	return followWith(t, none, now, maxBytes)
+}
+
+func followWith(t *testing.T, s converter.Settings, now time.Time, maxBytes int) *follower {
+	stream, err := converter.NewStream(s, maxBytes)
 	require.NoError(t, err)
-	return &follower{Stream: stream, t: t, now: now, maxBytes: maxBytes}
+	return &follower{Stream: stream, t: t, settings: s, now: now, maxBytes: maxBytes}
 }
 
 func (f *follower) add(path string, texts ...string) {
@@ -56,7 +61,7 @@ func (f *follower) restart(down time.Duration) {
 	var saved bytes.Buffer
 	require.NoError(f.t, f.Save(&saved))
 	f.now = f.now.Add(down)
-	f.Stream = follow(f.t, f.now, f.maxBytes).Stream
+	f.Stream = followWith(f.t, f.settings, f.now, f.maxBytes).Stream
 	require.NoError(f.t, f.Restore(&saved, f.now))
 }
 

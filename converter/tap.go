@@ -101,6 +101,12 @@ func (t *tapper) reached(now record.Time) {
 	}
 }
 
+func (t *tapper) late(path string, behind time.Duration) {
+	if t.Late != nil {
+		t.Late(path, behind)
+	}
+}
+
 // cover tells the tap what a Batch's logs could have shown.
 func (b *Batch) cover() {
 	t, s, report := b.engine.tap, &b.engine.survey, b.Report()

@@ -50,39 +50,42 @@ func newCounter(send func(*traffic.Request), filter *Filter, redactor *redact.Re
 
 // add takes requests in the order in which they are due.
 func (c *counter) add(s *record.Summary[string], origin *record.Origin, line int) {
-	if c.isRepeat(s) {
+	c.passTime(s.Due())
+	key := c.keyOf(s)
+	if c.isRepeat(s, key) {
 		return
 	}
+	c.seen[0][key] = seenRequest{s.Start, s.Audited}
 	log := traffic.HTTPLog
 	if s.Audited {
 		log = traffic.AuditLog
+		c.lastAudited = s.Due()
 	}
 	c.deliver(log, s, origin, line)
 }
 
-func (c *counter) isRepeat(s *record.Summary[string]) bool {
-	due := s.Due()
-	if due.Sub(c.since) >= generation || len(c.seen[0]) == maxGeneration {
+func (c *counter) passTime(now record.Time) {
+	if now.Sub(c.since) >= generation || len(c.seen[0]) == maxGeneration {
 		c.seen[0], c.seen[1] = c.seen[1], c.seen[0]
 		clear(c.seen[0])
-		c.since = due
+		c.since = now
 	}
-	if s.Audited {
-		c.lastAudited = due
-	} else if s.AuditID == "" && due.Sub(c.lastAudited) < generation {
+}
+
+func (c *counter) keyOf(s *record.Summary[string]) uint64 {
+	return maphash.String(c.seed, cmp.Or(s.AuditID, s.URI))
+}
+
+func (c *counter) isRepeat(s *record.Summary[string], key uint64) bool {
+	if !s.Audited && s.AuditID == "" && s.Due().Sub(c.lastAudited) < generation {
 		return true // before 1.22 nothing ties an HTTP line to its audit event
 	}
-	key := maphash.String(c.seed, cmp.Or(s.AuditID, s.URI))
 	earlier, found := c.seen[0][key]
 	if !found {
 		earlier, found = c.seen[1][key]
 	}
 	// A client may send one id with many requests.
-	if found && (earlier.start == s.Start || earlier.audited && !s.Audited) {
-		return true
-	}
-	c.seen[0][key] = seenRequest{s.Start, s.Audited}
-	return false
+	return found && (earlier.start == s.Start || earlier.audited && !s.Audited)
 }
 
 // addTraced takes a request that is known from its Trace block.

@@ -19,13 +19,11 @@ func (l *logFlags) diagnose(also func(*tree.Span)) *diagnose.Diagnoser {
 	if also == nil {
 		return diagnoser
 	}
-	add := l.Tap.Trace
-	l.Tap.Trace = func(root *tree.Span, hidden bool) {
-		add(root, hidden)
+	l.Tap.Also(tap.Tap{Trace: func(root *tree.Span, hidden bool) {
 		if !hidden {
 			also(root)
 		}
-	}
+	}})
 	return diagnoser
 }
 
@@ -34,19 +32,8 @@ func (l *logFlags) count(add func(*traffic.Request)) {
 	if l.Tap == nil {
 		l.Tap = &tap.Tap{Only: true}
 	}
-	l.Tap.Request = both(l.Tap.Request, add)
+	l.Tap.Also(tap.Tap{Request: add})
 	l.counting = true
-}
-
-// both calls first, if there is one, and then second.
-func both[T any](first, second func(T)) func(T) {
-	if first == nil {
-		return second
-	}
-	return func(value T) {
-		first(value)
-		second(value)
-	}
 }
 
 // gaps says what a count of requests could not see.

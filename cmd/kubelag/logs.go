@@ -43,7 +43,7 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 	}
 	in := &logs{cmd: cmd, warnings: environmentWarnings(settings), redacted: settings.Redact, counting: l.counting, signal: signalSettings(settings)}
 	if t := settings.Tap; t != nil {
-		t.Coverage = both(t.Coverage, func(c tap.Coverage) { in.coverage = c })
+		t.Coverage = tap.Both(t.Coverage, func(c tap.Coverage) { in.coverage = c })
 	}
 	in.batch, err = converter.NewBatch(settings)
 	if err != nil {

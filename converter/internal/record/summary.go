@@ -10,16 +10,23 @@ import (
 // Summary is what traffic needs of a request. A busy audit log has millions,
 // so they pass through the sort in this form, with no Record made of them.
 type Summary[Text string | []byte] struct {
-	Start  Time
-	Length time.Duration
-	Status int
+	Start  Time          `json:"start"`
+	Length time.Duration `json:"length,omitempty"`
+	Status int           `json:"status,omitempty"`
 	// Audited and Rewritten are as in a Request.
-	Audited, Rewritten bool
+	Audited   bool `json:"audited,omitempty"`
+	Rewritten bool `json:"rewritten,omitempty"`
 	// Annotated means that the log says where the time went. Excused is the time in webhooks and in the queue.
-	Annotated bool
-	Excused   time.Duration
+	Annotated bool          `json:"annotated,omitempty"`
+	Excused   time.Duration `json:"excused,omitempty"`
 
-	AuditID, Verb, URI, Name, User, Impersonated, UserAgent Text
+	AuditID      Text `json:"audit_id,omitempty"`
+	Verb         Text `json:"verb,omitempty"`
+	URI          Text `json:"uri,omitempty"`
+	Name         Text `json:"name,omitempty"`
+	User         Text `json:"user,omitempty"`
+	Impersonated Text `json:"impersonated,omitempty"`
+	UserAgent    Text `json:"user_agent,omitempty"`
 }
 
 // SummaryOf takes a record that is a Request.

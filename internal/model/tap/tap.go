@@ -21,6 +21,8 @@ type Tap struct {
 	Request func(*traffic.Request)
 	// Time reports each second that the join's clock reaches. A tree comes up to a window after its end.
 	Time func(time.Time)
+	// Late is told of each batch of a Stream's lines that trails the other sources, unless MaxDelay covers it. The path is not redacted.
+	Late func(path string, behind time.Duration)
 	// Coverage is called once, when a Batch has ended.
 	Coverage func(Coverage)
 	// Only means that nobody reads the converter's own output, so none is built.
@@ -40,4 +42,31 @@ type Coverage struct {
 	Gaps, Warnings []string
 	// FilteredOut says why the filter kept no trace, if there were some and it kept none.
 	FilteredOut string
+}
+
+// Also makes a Tap feed another's Trace and Request, after its own.
+func (t *Tap) Also(other Tap) {
+	if first, second := t.Trace, other.Trace; second != nil {
+		t.Trace = func(root *tree.Span, hidden bool) {
+			if first != nil {
+				first(root, hidden)
+			}
+			second(root, hidden)
+		}
+	}
+	t.Request = Both(t.Request, other.Request)
+}
+
+// Both calls first and then second. Either may be nil.
+func Both[T any](first, second func(T)) func(T) {
+	switch {
+	case first == nil:
+		return second
+	case second == nil:
+		return first
+	}
+	return func(value T) {
+		first(value)
+		second(value)
+	}
 }
