@@ -1,5 +1,5 @@
 // Package live is what the receiver and the connector share: their common
-// options, delivery that does not give up, and their metrics.
+// options, the pipeline from lines to signals, delivery that does not give up, and the checkpoint.
 package live
 
 import (
@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/config/configopaque"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/live/measure"
 	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/zone"
 )
@@ -22,6 +23,7 @@ type Conversion struct {
 	Threshold   time.Duration       `mapstructure:"threshold"`
 	KeepStreams bool                `mapstructure:"keep_streams"`
 	Window      time.Duration       `mapstructure:"window"`
+	MaxDelay    time.Duration       `mapstructure:"max_delay"`
 	LinkCallers bool                `mapstructure:"link_callers"`
 	Sources     bool                `mapstructure:"sources"`
 	Redact      bool                `mapstructure:"redact"`
@@ -29,6 +31,9 @@ type Conversion struct {
 	Filter      Filter              `mapstructure:"filter"`
 	// MaxHeldMiB limits the state of one cluster.
 	MaxHeldMiB int `mapstructure:"max_held_mib"`
+	// IncidentTraces sends each closed incident as a trace too.
+	IncidentTraces bool           `mapstructure:"incident_traces"`
+	Metrics        measure.Config `mapstructure:"metrics"`
 }
 
 // Filter is the part of converter.Filter that suits logs with no end.
@@ -44,7 +49,7 @@ type Filter struct {
 
 // DefaultConversion returns the defaults that the READMEs list.
 func DefaultConversion() Conversion {
-	return Conversion{Threshold: kube.SlowRequest, Window: time.Minute, MaxHeldMiB: 28}
+	return Conversion{Threshold: kube.SlowRequest, Window: time.Minute, MaxHeldMiB: 28, Metrics: measure.DefaultConfig()}
 }
 
 // MaxHeldBytes is MaxHeldMiB in bytes.
@@ -54,7 +59,7 @@ func (c Conversion) MaxHeldBytes() int { return c.MaxHeldMiB << 20 }
 func (c Conversion) Settings() (converter.Settings, error) {
 	f := c.Filter
 	s := converter.Settings{
-		Cluster: c.Cluster, Year: c.Year, Threshold: c.Threshold, KeepStreams: c.KeepStreams, Window: c.Window,
+		Cluster: c.Cluster, Year: c.Year, Threshold: c.Threshold, KeepStreams: c.KeepStreams, Window: c.Window, MaxDelay: c.MaxDelay,
 		LinkCallers: c.LinkCallers, Sources: c.Sources, Redact: c.Redact, RedactKey: string(c.RedactKey),
 		Filter: converter.Filter{
 			MinDuration: f.MinDuration, Verbs: f.Verbs, Resources: f.Resources, Namespaces: f.Namespaces,

@@ -8,13 +8,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/live/runner"
 )
 
 // Instruments come from the code that mdatagen generates for each component.
 type Instruments struct {
 	Lines, Unreadable, Late, Spans, Joined, Ambiguous, Evicted metric.Int64Counter
 	Held                                                       metric.Int64Gauge
-	ClockOffset                                                metric.Float64Gauge
+	ClockOffset, Delay                                         metric.Float64Gauge
 }
 
 // Meter turns one Stream's report into metrics.
@@ -28,19 +29,20 @@ type Meter struct {
 	skipped map[string]int64
 }
 
-// Record counts what has happened since the last call. It logs the first
+// record counts what has happened since the last call. It logs the first
 // line that is skipped for each cause, and no other.
-func (m *Meter) Record(ctx context.Context, stream *converter.Stream) {
-	r, with := stream.Report(), metric.WithAttributes(m.Attributes...)
+func (m *Meter) record(ctx context.Context, r runner.Status) {
+	with := metric.WithAttributes(m.Attributes...)
 	m.Lines.Add(ctx, r.Lines-m.last.Lines, with)
 	m.Late.Add(ctx, r.Late-m.last.Late, with)
 	m.Spans.Add(ctx, r.Spans-m.last.Spans, with)
 	m.Joined.Add(ctx, r.Joined-m.last.Joined, with)
 	m.Ambiguous.Add(ctx, r.Ambiguous-m.last.Ambiguous, with)
 	m.Evicted.Add(ctx, r.Evicted-m.last.Evicted, with)
-	m.Held.Record(ctx, int64(stream.Held()), with)
+	m.Held.Record(ctx, int64(r.Held), with)
 	m.ClockOffset.Record(ctx, r.ClockOffset.Seconds(), with)
-	m.last = r
+	m.Delay.Record(ctx, r.Delay.Seconds(), with)
+	m.last = r.Report
 	if m.skipped == nil {
 		m.skipped = map[string]int64{}
 	}

@@ -16,6 +16,8 @@ func (c Conversion) Warn(logger *zap.Logger) {
 	}
 	WarnIfUnitless(logger, "threshold", c.Threshold)
 	WarnIfUnitless(logger, "window", c.Window)
+	WarnIfUnitless(logger, "max_delay", c.MaxDelay)
+	WarnIfUnitless(logger, "metrics::flush_interval", c.Metrics.FlushInterval)
 	WarnIfUnitless(logger, "filter::min_duration", c.Filter.MinDuration)
 	if c.Threshold == 0 {
 		// This may be meant, and the Collector does not say what was written.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/live"
 	"github.com/kubelag/kubelag/internal/model/tree"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadatatest"
@@ -78,7 +79,6 @@ func TestWriteSample(t *testing.T) {
 	host := &disk{}
 	r := start(t, inFolder(t, before), host, consumertest.NewNop())
 	waitUntilRead(t, r, countLines(before))
-	time.Sleep(1200 * time.Millisecond) // until the sources no longer count as catching up
 	require.NoError(t, r.Shutdown(t.Context()))
 	require.NoError(t, os.WriteFile(path, host.value, 0o600))
 }
@@ -87,7 +87,7 @@ func TestWriteSample(t *testing.T) {
 func TestEverySampleOpensWhole(t *testing.T) {
 	samples, err := filepath.Glob("testdata/checkpoints/*.gz")
 	require.NoError(t, err)
-	require.Len(t, samples, checkpointVersion)
+	require.Len(t, samples, live.CheckpointVersion)
 	for _, sample := range samples {
 		t.Run(filepath.Base(sample), func(t *testing.T) {
 			value, err := os.ReadFile(sample)
@@ -102,12 +102,13 @@ func TestEverySampleOpensWhole(t *testing.T) {
 			waitUntilRead(t, r, countLines(after))
 			require.NoError(t, r.Shutdown(t.Context()))
 
-			stream := r.(*tracesReceiver).stream
-			assert.Equal(t, int64(countLines(after)), stream.Report().Lines, "the offsets were lost")
+			pipeline := innerOf(r).pipeline
+			require.Zero(t, pipeline.Flush(t.Context()))
+			assert.Equal(t, int64(countLines(after)), pipeline.Status().Lines, "the offsets were lost")
 			// The sample's maker had sent what was final by then.
 			sent := func(s *tree.Span) bool { return s.End().Before(time.Date(2026, 12, 25, 5, 43, 17, 0, time.UTC)) }
 			want = slices.DeleteFunc(want, sent)
-			got := slices.DeleteFunc(tracetest.Trees(t, append(sink.AllTraces(), stream.Flush()...)), sent)
+			got := slices.DeleteFunc(tracetest.Trees(t, sink.AllTraces()), sent)
 			assert.Greater(t, len(want), 50)
 			assert.Equal(t, tracetest.Outline(want), tracetest.Outline(got))
 		})
@@ -135,11 +136,13 @@ func TestACheckpointThatCannotBeOpenedIsLeftAlone(t *testing.T) {
 
 func TestAnIdleReceiverWritesOneCheckpoint(t *testing.T) {
 	host, store := &disk{}, &checkpoints{config: CheckpointConfig{MaxKiBPerSecond: 1 << 20}, progress: -1}
-	r := create(t, following(t.TempDir()), consumertest.NewNop()).(*tracesReceiver)
+	r := innerOf(create(t, following(t.TempDir()), consumertest.NewNop()))
+	pipeline, err := r.newPipeline()
+	require.NoError(t, err)
 	store.client, store.written = host, r.telemetry.ReceiverKubelagCheckpointWritten
 	for range 3 {
 		store.due = time.Time{}
-		store.saveIfDue(&checkpoint{}, r.stream)
+		store.saveIfDue(pipeline, nil)
 		store.writing.Wait()
 	}
 	assert.Equal(t, len(host.value), host.written)
@@ -173,15 +176,16 @@ func FuzzCheckpoint(f *testing.F) {
 		`"lines":[{"record":` + record + `"call":{"operation":"range","key":"/a"}}}],"requests":[{"handler":` + record + `"block":{"id":"1","name":"Get"}}}],` +
 		`"events":[{"record":` + record + `"event":{"kind":"compaction"}}}],"reconciles":{"open":[{"lines":[` + record + `"controller":{}}]}]}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		stream, err := converter.NewStream(converter.Settings{}, 1<<20)
+		r := innerOf(create(t, following("none"), consumertest.NewNop()))
+		r.outputs.Logs = consumertest.NewNop()
+		pipeline, err := r.newPipeline()
 		require.NoError(t, err)
-		if err := new(checkpoint).decode(tracetest.Gzip([]byte(text)), stream); err != nil {
+		if _, err := pipeline.Decode(tracetest.Gzip([]byte(text))); err != nil {
 			assert.NotEmpty(t, err.Error())
 			return
 		}
-		stream.Add(converter.Source{Path: "a"}, []converter.Line{{Text: []byte("Trace[1]: [1s] [1s] END")}}, time.Now())
-		stream.Advance(time.Now())
-		stream.Flush()
-		assert.Empty(t, stream.Flush())
+		pipeline.Add(t.Context(), converter.Source{Path: "a"}, []converter.Line{{Text: []byte("Trace[1]: [1s] [1s] END")}})
+		pipeline.Advance(t.Context())
+		assert.Zero(t, pipeline.Flush(t.Context()))
 	})
 }

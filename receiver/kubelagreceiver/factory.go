@@ -1,12 +1,10 @@
 package kubelagreceiver
 
 import (
-	"context"
 	"time"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/receiver"
 
 	"github.com/kubelag/kubelag/internal/live"
@@ -15,7 +13,11 @@ import (
 
 // NewFactory returns the factory of the kubelag receiver.
 func NewFactory() receiver.Factory {
-	return receiver.NewFactory(metadata.Type, createDefaultConfig, receiver.WithTraces(createTraces, metadata.TracesStability))
+	return receiver.NewFactory(metadata.Type, createDefaultConfig,
+		receiver.WithTraces(createTraces, metadata.TracesStability),
+		receiver.WithLogs(createLogs, metadata.LogsStability),
+		receiver.WithMetrics(createMetrics, metadata.MetricsStability),
+	)
 }
 
 func createDefaultConfig() component.Config {
@@ -35,8 +37,4 @@ func createDefaultConfig() component.Config {
 		Files: *files, Conversion: live.DefaultConversion(),
 		Checkpoint: CheckpointConfig{Interval: 10 * time.Second, MaxKiBPerSecond: 128},
 	}
-}
-
-func createTraces(_ context.Context, set receiver.Settings, cfg component.Config, next consumer.Traces) (receiver.Traces, error) {
-	return newReceiver(set, cfg.(*Config), next)
 }

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
 	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/live"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
 )
 
@@ -124,14 +125,16 @@ func auditEvent(n int, length time.Duration) string {
 		`"responseStatus":{"code":200},"requestReceivedTimestamp":%q,"stageTimestamp":%q}`+"\n", n, at.Format(layout), at.Add(length).Format(layout))
 }
 
+func innerOf(r component.Component) *logsReader { return r.(*live.Instance[*logsReader]).Component }
+
 // waitUntilRead waits for the end of a poll by which the receiver has read so many lines.
 func waitUntilRead(t testing.TB, r receiver.Traces, lines int) {
 	t.Helper()
 	require.Eventually(t, func() bool {
-		inner := r.(*tracesReceiver)
+		inner := innerOf(r)
 		inner.mu.Lock()
 		defer inner.mu.Unlock()
-		return !inner.midPoll && inner.stream.Report().Lines >= int64(lines)
+		return !inner.midPoll && inner.pipeline.Status().Lines >= int64(lines)
 	}, patience, time.Millisecond)
 }
 

@@ -10,8 +10,6 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer/attrs"
 	"go.opentelemetry.io/collector/component"
-	"go.opentelemetry.io/collector/consumer"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 	"go.opentelemetry.io/collector/receiver"
 	"go.opentelemetry.io/collector/receiver/receiverhelper"
 
@@ -20,40 +18,35 @@ import (
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
 )
 
-// tracesReceiver has no goroutine of its own. fileconsumer calls addLines from
+// logsReader has no goroutine of its own. fileconsumer calls addLines from
 // one goroutine for each file, and then, when all have ended, saves its offsets,
 // which calls endPoll. Only then do the offsets and the held state agree.
-type tracesReceiver struct {
+type logsReader struct {
 	set       receiver.Settings
 	config    *Config
 	telemetry *metadata.TelemetryBuilder
+	report    *receiverhelper.ObsReport
 	files     *fileconsumer.Manager
 	matches   *matchWatcher
 	offsets   *offsets
-	sender    live.Sender
+	outputs   live.Outputs
 	// checkpoints is nil without storage.
 	checkpoints *checkpoints
 
-	mu     sync.Mutex
-	stream *converter.Stream
-	meter  live.Meter
-	lines  []converter.Line
-	// unsent are spans that the stream has let go of, and no consumer has yet accepted.
-	unsent []ptrace.Traces
-	// midPoll means that the stream may hold lines that the offsets do not count.
+	mu sync.Mutex
+	// pipeline is made at the start, when the outputs are known.
+	pipeline *live.Pipeline
+	lines    []converter.Line
+	// midPoll means that the pipeline may hold lines that the offsets do not count.
 	midPoll bool
 }
 
-func newReceiver(set receiver.Settings, config *Config, next consumer.Traces) (*tracesReceiver, error) {
-	settings, err := config.Conversion.Settings()
+func newReader(set receiver.Settings, config *Config) (*logsReader, error) {
+	_, err := config.Conversion.Settings()
 	if err != nil {
 		return nil, err
 	}
-	r := &tracesReceiver{set: set, config: config}
-	r.stream, err = converter.NewStream(settings, config.Conversion.MaxHeldBytes())
-	if err != nil {
-		return nil, err
-	}
+	r := &logsReader{set: set, config: config}
 	r.files, err = config.Files.Build(set.TelemetrySettings, r.addLines)
 	if err != nil {
 		return nil, err
@@ -62,55 +55,49 @@ func newReceiver(set receiver.Settings, config *Config, next consumer.Traces) (*
 	if err != nil {
 		return nil, err
 	}
-	next, err = observed(set, next)
+	r.report, err = receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: "file", ReceiverCreateSettings: set})
 	if err != nil {
 		return nil, err
 	}
-	t, err := metadata.NewTelemetryBuilder(set.TelemetrySettings)
+	r.telemetry, err = metadata.NewTelemetryBuilder(set.TelemetrySettings)
 	if err != nil {
 		return nil, err
 	}
-	r.telemetry = t
 	r.offsets = &offsets{values: map[string][]byte{}, saved: r.endPoll}
-	r.sender = live.Sender{Next: next, Logger: set.Logger, Refused: t.ReceiverKubelagRefusedSpans}
-	r.meter = live.Meter{Logger: set.Logger, Instruments: live.Instruments{
-		Lines: t.ReceiverKubelagLines, Unreadable: t.ReceiverKubelagUnreadableEntries, Late: t.ReceiverKubelagLateEntries,
-		Spans: t.ReceiverKubelagSpans, Joined: t.ReceiverKubelagJoinedCalls, Ambiguous: t.ReceiverKubelagAmbiguousCalls,
-		Evicted: t.ReceiverKubelagEvictedEntries, Held: t.ReceiverKubelagHeld, ClockOffset: t.ReceiverKubelagClockOffset,
-	}}
+	r.outputs = live.Outputs{Logger: set.Logger, Refused: r.telemetry.ReceiverKubelagRefusedSpans}
 	return r, nil
 }
 
-// observed adds the metrics that every receiver has.
-func observed(set receiver.Settings, next consumer.Traces) (consumer.Traces, error) {
-	report, err := receiverhelper.NewObsReport(receiverhelper.ObsReportSettings{ReceiverID: set.ID, Transport: "file", ReceiverCreateSettings: set})
-	if err != nil {
-		return nil, err
-	}
-	return consumer.NewTraces(func(ctx context.Context, traces ptrace.Traces) error {
-		ctx, spans := report.StartTracesOp(ctx), traces.SpanCount()
-		err := next.ConsumeTraces(ctx, traces)
-		report.EndTracesOp(ctx, metadata.Type.String(), spans, err)
-		return err
-	}, consumer.WithCapabilities(next.Capabilities()))
+func (r *logsReader) newPipeline() (*live.Pipeline, error) {
+	t, conversion := r.telemetry, r.config.Conversion
+	meter := live.Meter{Logger: r.set.Logger, Instruments: live.Instruments{
+		Lines: t.ReceiverKubelagLines, Unreadable: t.ReceiverKubelagUnreadableEntries, Late: t.ReceiverKubelagLateEntries,
+		Spans: t.ReceiverKubelagSpans, Joined: t.ReceiverKubelagJoinedCalls, Ambiguous: t.ReceiverKubelagAmbiguousCalls,
+		Evicted: t.ReceiverKubelagEvictedEntries, Held: t.ReceiverKubelagHeld, ClockOffset: t.ReceiverKubelagClockOffset, Delay: t.ReceiverKubelagDelay,
+	}}
+	return live.NewPipeline(live.PipelineSettings{
+		Conversion: conversion, Cluster: conversion.Cluster, MaxBytes: conversion.MaxHeldBytes(), Outputs: &r.outputs, Meter: meter,
+	})
 }
 
-func (r *tracesReceiver) Start(ctx context.Context, host component.Host) error {
-	r.sender.Host = host
+func (r *logsReader) Start(ctx context.Context, host component.Host) (err error) {
+	r.outputs.Host = host
 	r.config.warn(r.set.Logger)
 	r.matches.checkIfDue(time.Now())
+	r.pipeline, err = r.newPipeline()
+	if err != nil {
+		return err
+	}
 	if r.config.Storage != nil {
 		store, err := openCheckpoints(ctx, host, r.set, r.config, r.telemetry.ReceiverKubelagCheckpointWritten)
 		if err != nil {
 			return err
 		}
-		saved := checkpoint{Files: r.offsets.values}
-		if err := store.load(ctx, &saved, r.stream); err != nil {
+		r.offsets.values, err = store.load(ctx, r.pipeline)
+		if err != nil {
 			return errors.Join(fmt.Errorf("the checkpoint of %s in %s cannot be opened, and is left as it is: %w", r.set.ID, r.config.Storage, err), store.close(ctx))
 		}
 		r.checkpoints = store
-		r.offsets.values = saved.Files
-		r.unsent = saved.unsent
 	}
 	if r.offsets.hasPolled() {
 		if err := r.readNewFilesWhole(); err != nil {
@@ -123,7 +110,7 @@ func (r *tracesReceiver) Start(ctx context.Context, host component.Host) error {
 // readNewFilesWhole overrides start_at, which is for the first run only: a file
 // that an earlier run did not see has appeared since. fileconsumer does the same
 // by itself, but only if that run saw at least one file.
-func (r *tracesReceiver) readNewFilesWhole() error {
+func (r *logsReader) readNewFilesWhole() error {
 	config := r.config.Files
 	config.StartAt = "beginning"
 	files, err := config.Build(r.set.TelemetrySettings, r.addLines)
@@ -134,20 +121,16 @@ func (r *tracesReceiver) readNewFilesWhole() error {
 	return nil
 }
 
-// pacing is how often a file that is ahead of the others asks whether it still is.
-const pacing = 5 * time.Millisecond
+// fullBatch is how many lines fileconsumer hands over at once, unless the file ends.
+const fullBatch = 100
 
 // addLines blocks instead of failing, since fileconsumer would drop the lines.
-func (r *tracesReceiver) addLines(ctx context.Context, tokens [][]byte, attributes map[string]any, last int64, _ []int64) error {
+func (r *logsReader) addLines(ctx context.Context, tokens [][]byte, attributes map[string]any, last int64, _ []int64) error {
 	path, _ := attributes[attrs.LogFilePath].(string)
 	source := converter.Source{Path: path}
+	r.pipeline.WaitTurn(ctx, source)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for r.stream.Ahead(source, time.Now()) && ctx.Err() == nil {
-		r.mu.Unlock()
-		time.Sleep(pacing)
-		r.mu.Lock()
-	}
 	if ctx.Err() != nil {
 		return nil // the offset stays back, and an error would only be logged
 	}
@@ -156,56 +139,49 @@ func (r *tracesReceiver) addLines(ctx context.Context, tokens [][]byte, attribut
 	for i, token := range tokens {
 		r.lines = append(r.lines, converter.Line{Text: token, Number: int(last) - len(tokens) + i + 1})
 	}
-	batches := r.stream.Add(source, r.lines, time.Now())
+	r.pipeline.Add(ctx, source, r.lines)
 	clear(r.lines)
-	if len(batches) > 0 {
-		r.deliver(ctx, batches)
+	if len(tokens) < fullBatch {
+		r.pipeline.CaughtUp(source)
 	}
 	return nil
 }
 
-func (r *tracesReceiver) deliver(ctx context.Context, batches []ptrace.Traces) {
-	r.meter.Record(ctx, r.stream)
-	began := time.Now()
-	r.unsent = r.sender.Send(ctx, append(r.unsent, batches...))
-	r.stream.Pause(time.Since(began))
-}
-
 // endPoll runs when every file has been read to its end.
-func (r *tracesReceiver) endPoll(ctx context.Context) {
+func (r *logsReader) endPoll(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.midPoll = false
 	r.matches.checkIfDue(time.Now())
-	r.deliver(ctx, r.stream.Advance(time.Now()))
+	r.pipeline.CaughtUp()
+	r.pipeline.Advance(ctx)
 	if r.checkpoints != nil && ctx.Err() == nil {
-		r.checkpoints.saveIfDue(&checkpoint{Files: r.offsets.values, unsent: r.unsent}, r.stream)
+		r.checkpoints.saveIfDue(r.pipeline, r.offsets.values)
 	}
 }
 
-func (r *tracesReceiver) Shutdown(ctx context.Context) error {
+func (r *logsReader) Shutdown(ctx context.Context) error {
 	defer r.telemetry.Shutdown()
 	r.offsets.stop()
 	err := r.files.Stop()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if store := r.checkpoints; store != nil {
-		// In mid-poll the last checkpoint stands, and what followed it will be read again.
-		r.checkpoints = nil
-		if !r.midPoll {
-			err = errors.Join(err, store.save(ctx, &checkpoint{Files: r.offsets.values, unsent: r.unsent}, r.stream))
-		}
-		return errors.Join(err, store.close(ctx))
-	}
-	if r.config.Storage != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, live.ShutdownTimeout)
+	sending, cancel := context.WithTimeout(ctx, live.ShutdownTimeout)
 	defer cancel()
-	r.deliver(ctx, r.stream.Flush())
-	if len(r.unsent) > 0 {
-		err = errors.Join(err, fmt.Errorf("%d spans were not accepted before shutdown, and are lost", live.CountSpans(r.unsent)))
+	switch store := r.checkpoints; {
+	case store != nil:
+		// In mid-poll the last checkpoint stands, and what followed it will be read again.
+		if !r.midPoll {
+			err = errors.Join(err, store.save(ctx, r.pipeline, r.offsets.values))
+		}
+		r.pipeline.SendMetrics(sending)
+		return errors.Join(err, store.close(ctx))
+	case r.config.Storage != nil, r.pipeline == nil:
+		return err // it did not start
 	}
-	r.unsent = nil
+	lost := r.pipeline.Flush(sending)
+	if lost > 0 {
+		err = errors.Join(err, fmt.Errorf("%d spans or events were not accepted before shutdown, and are lost", lost))
+	}
 	return err
 }

@@ -235,7 +235,7 @@ func TestStartAtEndStillSkipsOldLinesAfterARunThatNeverPolled(t *testing.T) {
 	appendTo(t, path, series(50, 53)+auditEvent(60, 0))
 	waitUntilRead(t, r, 4)
 	require.NoError(t, r.Shutdown(t.Context()))
-	assert.Equal(t, int64(4), r.(*tracesReceiver).stream.Report().Lines)
+	assert.Equal(t, int64(4), innerOf(r).pipeline.Status().Lines)
 }
 
 // This is the setting that the warning about max_concurrent_files asks for.
@@ -253,5 +253,5 @@ func TestRotatedFilesJoinWholeWhenAllAreReadAtOnce(t *testing.T) {
 	r := start(t, config, componenttest.NewNopHost(), consumertest.NewNop())
 	waitUntilRead(t, r, countLines(rotated))
 	require.NoError(t, r.Shutdown(t.Context()))
-	assert.Equal(t, tracetest.Run(t, converter.Settings{}, rotated...).Report.Joined, r.(*tracesReceiver).stream.Report().Joined)
+	assert.Equal(t, tracetest.Run(t, converter.Settings{}, rotated...).Report.Joined, innerOf(r).pipeline.Status().Joined)
 }

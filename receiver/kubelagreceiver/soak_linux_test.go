@@ -84,7 +84,7 @@ func BenchmarkSoak(b *testing.B) {
 		memory = append(memory, residentMiB(b))
 	}
 	require.NoError(b, r.Shutdown(b.Context()))
-	report, quarter := r.(*tracesReceiver).stream.Report(), len(memory)/4
+	report, quarter := innerOf(r).pipeline.Status(), len(memory)/4
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(written)/1e6/soak.Seconds(), "log-MB/s")
 	b.ReportMetric(slices.Max(memory[quarter:2*quarter]), "MiB-2nd-quarter")

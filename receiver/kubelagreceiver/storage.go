@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.uber.org/zap"
 
-	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/live"
 )
 
 const checkpointKey = "checkpoint"
@@ -46,26 +46,25 @@ func openCheckpoints(ctx context.Context, host component.Host, set receiver.Sett
 	return &checkpoints{client: client, config: config.Checkpoint, host: host, logger: set.Logger, written: written, progress: -1}, nil
 }
 
-// load leaves c and stream as they are if there is no checkpoint.
-func (s *checkpoints) load(ctx context.Context, c *checkpoint, stream *converter.Stream) error {
+// load returns the files' offsets. It leaves the pipeline as it is if there is no checkpoint.
+func (s *checkpoints) load(ctx context.Context, pipeline *live.Pipeline) (files map[string][]byte, err error) {
 	data, err := s.client.Get(ctx, checkpointKey)
 	if err != nil || data == nil {
-		return err
+		return map[string][]byte{}, err
 	}
-	return c.decode(data, stream)
+	return pipeline.Decode(data)
 }
 
 // saveIfDue takes a checkpoint now, and writes it in the background, since the disk may be stalling.
-func (s *checkpoints) saveIfDue(c *checkpoint, stream *converter.Stream) {
+func (s *checkpoints) saveIfDue(pipeline *live.Pipeline, files map[string][]byte) {
 	if time.Now().Before(s.due) || s.busy.Load() {
 		return
 	}
-	report := stream.Report()
-	progress := report.Lines + report.Spans
+	progress := pipeline.Progress()
 	if progress == s.progress && !s.unwritten.Load() {
 		return
 	}
-	data, err := c.encode(stream)
+	data, err := pipeline.Encode(files)
 	paidOff := time.Duration(len(data)) * time.Second / time.Duration(s.config.MaxKiBPerSecond<<10)
 	s.due = time.Now().Add(max(s.config.Interval, paidOff))
 	s.progress = progress
@@ -86,9 +85,9 @@ func (s *checkpoints) saveIfDue(c *checkpoint, stream *converter.Stream) {
 	})
 }
 
-func (s *checkpoints) save(ctx context.Context, c *checkpoint, stream *converter.Stream) error {
+func (s *checkpoints) save(ctx context.Context, pipeline *live.Pipeline, files map[string][]byte) error {
 	s.writing.Wait()
-	data, err := c.encode(stream)
+	data, err := pipeline.Encode(files)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ func (r *Redactor) Traces(traces ptrace.Traces) {
 	}
 }
 
+// Cluster is the pseudonym that the spans have for a cluster's name.
+func (r *Redactor) Cluster(name string) string { return r.value(attr.Cluster, name) }
+
 func text(m pcommon.Map, key string) string {
 	if value, ok := m.Get(key); ok {
 		return value.Str()

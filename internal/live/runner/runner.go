@@ -1,0 +1,223 @@
+// Package runner drives a converter.Stream and a diagnosis by the clock. The
+// receiver, the connector and --follow all use it, so they keep time alike.
+package runner
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/model/kube"
+	"github.com/kubelag/kubelag/internal/model/tap"
+)
+
+const (
+	// Tick is how often a caller with no rhythm of its own should call Advance.
+	Tick = 200 * time.Millisecond
+	// pacing is how often a source that is ahead of the others asks whether it still is.
+	pacing = 5 * time.Millisecond
+	// longestHold keeps logs that always come late and in bursts from being held for ever.
+	longestHold = 30 * time.Second
+)
+
+// Settings say what a Runner makes, and where it goes.
+type Settings struct {
+	// Converter may have a Tap of the caller's own, with Trace or Request. Its Only means that no traces are wanted.
+	Converter converter.Settings
+	MaxBytes  int
+	// Diagnose makes events of incidents.
+	Diagnose bool
+	// Deliver gets what is final, from one goroutine at a time. While it blocks, no line is taken and time stands still.
+	Deliver func(context.Context, Output)
+	// Late, if set, is told of the first source that is late.
+	Late func(Lateness)
+}
+
+// Output is what has become final.
+type Output struct {
+	Traces []ptrace.Traces
+	Events []diagnose.Event
+}
+
+// Lateness is a source that trails the others.
+type Lateness struct {
+	Path   string
+	Behind time.Duration
+	// MaxDelay is the setting that would have covered it.
+	MaxDelay time.Duration
+}
+
+// Runner is safe for concurrent use.
+type Runner struct {
+	settings Settings
+
+	mu     sync.Mutex
+	stream *converter.Stream
+	// diagnoser is nil unless the settings ask for it.
+	diagnoser *diagnose.Diagnoser
+	advanced  time.Time
+	warned    bool
+}
+
+// New returns a Runner that has seen nothing, or the error of the converter's settings.
+func New(s Settings) (*Runner, error) {
+	r := &Runner{settings: s, advanced: time.Now()}
+	var taps tap.Tap
+	if s.Converter.Tap != nil {
+		taps = *s.Converter.Tap
+	}
+	if s.Diagnose {
+		r.diagnoser = diagnose.New(diagnose.Settings{Slow: slowFrom(s.Converter.Threshold), Window: s.Converter.Window, Live: true})
+		own := r.diagnoser.Tap()
+		own.Also(taps)
+		own.Only = taps.Only
+		taps = *own
+	}
+	taps.Late = r.late
+	s.Converter.Tap = &taps
+	var err error
+	r.stream, err = converter.NewStream(s.Converter, s.MaxBytes)
+	return r, err
+}
+
+// slowFrom does not take a threshold that keeps every request to mean that every request is slow.
+func slowFrom(threshold time.Duration) time.Duration {
+	if threshold <= time.Nanosecond {
+		return kube.SlowRequest
+	}
+	return threshold
+}
+
+func (r *Runner) late(path string, behind time.Duration) {
+	if r.warned || r.settings.Late == nil {
+		return
+	}
+	r.warned = true
+	// The first late batch is seldom the latest, so the advice has a margin.
+	const step = 5 * time.Second
+	r.settings.Late(Lateness{Path: path, Behind: behind.Round(time.Second), MaxDelay: (behind + behind/4 + step).Truncate(step)})
+}
+
+// WaitTurn holds up a source that is ahead of the others while memory is short, so that backlogs
+// are read in time order. It is for callers that read each source in a goroutine of its own.
+func (r *Runner) WaitTurn(ctx context.Context, from converter.Source) {
+	for ctx.Err() == nil && r.isAhead(from) {
+		time.Sleep(pacing)
+	}
+}
+
+func (r *Runner) isAhead(from converter.Source) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stream.Ahead(from, time.Now())
+}
+
+// Add takes the next lines of a source, and keeps no reference to them.
+func (r *Runner) Add(ctx context.Context, from converter.Source, lines []converter.Line) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.deliver(ctx, r.stream.Add(from, lines, time.Now()))
+}
+
+// CaughtUp says that some sources, or with none given all, have been read to their end. A caller that cannot tell need not call it.
+func (r *Runner) CaughtUp(sources ...converter.Source) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stream.CaughtUp(sources...)
+}
+
+// Advance moves time on to the sources' least watermark. It waits while a backlog arrives, since its files may come one after another.
+func (r *Runner) Advance(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := time.Now()
+	if r.stream.InBacklog(now) && now.Sub(r.advanced) < longestHold {
+		return
+	}
+	r.deliver(ctx, r.stream.Advance(now))
+	r.advanced = time.Now()
+}
+
+// Flush delivers everything that is held, as if the logs had ended.
+func (r *Runner) Flush(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	traces := r.stream.Flush()
+	if r.diagnoser != nil {
+		r.diagnoser.Flush()
+	}
+	r.deliver(ctx, traces)
+}
+
+func (r *Runner) deliver(ctx context.Context, traces []ptrace.Traces) {
+	out := Output{Traces: traces}
+	if r.diagnoser != nil {
+		out.Events = r.diagnoser.Events()
+	}
+	if len(out.Traces)+len(out.Events) == 0 {
+		return
+	}
+	began := time.Now()
+	r.settings.Deliver(ctx, out)
+	r.stream.Pause(time.Since(began))
+}
+
+// Status is how a Runner stands.
+type Status struct {
+	converter.Report
+	// Held is about the number of bytes that wait to be joined.
+	Held int
+}
+
+// Status counts from the start, or from Restore.
+func (r *Runner) Status() Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return Status{r.stream.Report(), r.stream.Held()}
+}
+
+// OpenIncidents returns those that have opened and not yet closed.
+func (r *Runner) OpenIncidents() []diagnose.Incident {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.diagnoser == nil {
+		return nil
+	}
+	return r.diagnoser.OpenIncidents()
+}
+
+// Save writes the state of the diagnosis through head, and then that of the stream to w.
+func (r *Runner) Save(w io.Writer, head func(diagnosis []byte) error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var diagnosis []byte
+	var err error
+	if r.diagnoser != nil {
+		diagnosis, err = r.diagnoser.Save()
+	}
+	if err != nil {
+		return err
+	}
+	if err := head(diagnosis); err != nil {
+		return err
+	}
+	return r.stream.Save(w)
+}
+
+// Restore makes a new Runner go on from what Save wrote, with or without a diagnosis.
+func (r *Runner) Restore(stream io.Reader, diagnosis []byte) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.stream.Restore(stream, time.Now()); err != nil {
+		return err
+	}
+	if r.diagnoser == nil || len(diagnosis) == 0 {
+		return nil
+	}
+	return r.diagnoser.Restore(diagnosis)
+}

@@ -1,0 +1,59 @@
+package live
+
+import (
+	"context"
+	"sync"
+
+	"go.opentelemetry.io/collector/component"
+)
+
+// Shared hands out one component for all the pipelines that name it, so that logs are read once.
+// The Collector creates a component for each signal, with the same config. The zero value is ready to use.
+type Shared[T component.Component] struct {
+	mu        sync.Mutex
+	instances map[component.Config]*Instance[T]
+}
+
+// Instance starts and stops its component once, however many pipelines ask.
+type Instance[T component.Component] struct {
+	Component   T
+	start, stop sync.Once
+	forget      func()
+}
+
+// Get returns the instance of a config, which must be a pointer, and creates it if there is none.
+func (s *Shared[T]) Get(config component.Config, create func() (T, error)) (*Instance[T], error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known := s.instances[config]; known != nil {
+		return known, nil
+	}
+	created, err := create()
+	if err != nil {
+		return nil, err
+	}
+	if s.instances == nil {
+		s.instances = map[component.Config]*Instance[T]{}
+	}
+	s.instances[config] = &Instance[T]{Component: created, forget: func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.instances, config)
+	}}
+	return s.instances[config], nil
+}
+
+// Start starts the component at the first call.
+func (i *Instance[T]) Start(ctx context.Context, host component.Host) (err error) {
+	i.start.Do(func() { err = i.Component.Start(ctx, host) })
+	return err
+}
+
+// Shutdown stops the component at the first call.
+func (i *Instance[T]) Shutdown(ctx context.Context) (err error) {
+	i.stop.Do(func() {
+		err = i.Component.Shutdown(ctx)
+		i.forget()
+	})
+	return err
+}

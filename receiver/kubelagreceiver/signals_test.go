@@ -1,0 +1,113 @@
+package kubelagreceiver
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/component/componenttest"
+	"go.opentelemetry.io/collector/consumer/consumertest"
+	"go.opentelemetry.io/collector/receiver/receivertest"
+
+	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/dev/diagnosetest"
+	"github.com/kubelag/kubelag/internal/dev/tracetest"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/tap"
+	"github.com/kubelag/kubelag/internal/model/traffic"
+	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
+)
+
+type sinks struct {
+	traces  consumertest.TracesSink
+	logs    consumertest.LogsSink
+	metrics consumertest.MetricsSink
+}
+
+// readIntoAll reads logs with one receiver in three pipelines, as the Collector sets it up.
+func readIntoAll(t *testing.T, logs []tracetest.Log, configure func(*Config)) *sinks {
+	t.Helper()
+	config, to := following(writeLogs(t, logs)), new(sinks)
+	configure(config)
+	factory, set := NewFactory(), receivertest.NewNopSettings(metadata.Type)
+	forLogs, err := factory.CreateLogs(t.Context(), set, config, &to.logs)
+	require.NoError(t, err)
+	forMetrics, err := factory.CreateMetrics(t.Context(), set, config, &to.metrics)
+	require.NoError(t, err)
+	all := []component.Component{forLogs, forMetrics, create(t, config, &to.traces)}
+	for _, r := range all {
+		require.NoError(t, r.Start(t.Context(), componenttest.NewNopHost()))
+	}
+	waitUntilRead(t, forLogs, countLines(logs))
+	for _, r := range all {
+		require.NoError(t, r.Shutdown(t.Context()))
+	}
+	assert.Equal(t, int64(countLines(logs)), innerOf(forMetrics).pipeline.Status().Lines, "the logs are read once")
+	return to
+}
+
+// closedCauses has the last word on each incident.
+func (s *sinks) closedCauses() []string {
+	causes := map[string]string{}
+	for _, logs := range s.logs.AllLogs() {
+		for _, event := range logs.ResourceLogs().At(0).ScopeLogs().At(0).LogRecords().All() {
+			fields := event.Attributes().AsRaw()
+			if fields["kubelag.incident.state"] == "closed" {
+				causes[fields["kubelag.incident.id"].(string)] = fields["kubelag.cause"].(string)
+			}
+		}
+	}
+	return slices.Collect(maps.Values(causes))
+}
+
+func (s *sinks) requestsTimed() (n uint64) {
+	all := s.metrics.AllMetrics()
+	for _, metric := range all[len(all)-1].ResourceMetrics().At(0).ScopeMetrics().At(0).Metrics().All() {
+		if metric.Name() != "kubelag.request.duration" {
+			continue
+		}
+		for _, point := range metric.Histogram().DataPoints().All() {
+			n += point.Count()
+		}
+	}
+	return n
+}
+
+func TestThreePipelinesGetWhatTheCLIGives(t *testing.T) {
+	logs := tracetest.Capture(t, "leader-change")
+	got := readIntoAll(t, logs, func(*Config) {})
+
+	var timed uint64
+	count := func(r *traffic.Request) {
+		if !r.Streams() {
+			timed++
+		}
+	}
+	trees := tracetest.Convert(t, converter.Settings{Tap: &tap.Tap{Request: count}}, logs...)
+	assert.Equal(t, tracetest.Outline(trees), tracetest.Outline(tracetest.Trees(t, got.traces.AllTraces())))
+	assert.Equal(t, timed, got.requestsTimed())
+	var causes []string
+	for _, in := range diagnosetest.Run(t, converter.Settings{}, logs...).Incidents {
+		causes = append(causes, in.Cause)
+	}
+	require.NotEmpty(t, causes)
+	assert.ElementsMatch(t, causes, got.closedCauses())
+}
+
+func TestIncidentsAreTracesOnlyIfAskedFor(t *testing.T) {
+	got := readIntoAll(t, tracetest.Capture(t, "queueing"), func(c *Config) { c.Conversion.IncidentTraces = true })
+	var causes []string
+	for _, traces := range got.traces.AllTraces() {
+		for _, root := range tree.Roots(traces) {
+			if root.Service() == "kubelag" {
+				causes = append(causes, root.Text(attr.Cause))
+			}
+		}
+	}
+	require.NotEmpty(t, causes)
+	assert.ElementsMatch(t, got.closedCauses(), causes)
+}
