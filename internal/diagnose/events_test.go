@@ -328,3 +328,31 @@ func TestTroublesThatOverlapAtRandomCloseAsExplainHasThem(t *testing.T) {
 		assert.Equal(t, events, playWithRestarts(t, steps, 3, seed))
 	}
 }
+
+func TestAStreamOpensInTimeAndClosesAsABatchDoes(t *testing.T) {
+	for _, capture := range []string{"slow-disk", "faults/host-pause", "faults/noisy-client"} {
+		t.Run(capture, func(t *testing.T) {
+			t.Parallel()
+			logs, d := tracetest.Capture(t, capture), newLive()
+			stream, err := converter.NewStream(converter.Settings{Tap: d.Tap()}, 1<<30)
+			require.NoError(t, err)
+			lines, numbers := tracetest.Interleave(logs), map[string]int{}
+			var events []diagnose.Event
+			for now, end := lines[0].At, lines[len(lines)-1].At.Add(5*time.Minute); now.Before(end); now = now.Add(250 * time.Millisecond) {
+				for ; len(lines) > 0 && !lines[0].At.After(now); lines = lines[1:] {
+					path := lines[0].Path
+					numbers[path]++
+					stream.Add(converter.Source{Path: path}, []converter.Line{{Text: []byte(lines[0].Text), Number: numbers[path]}}, now)
+				}
+				stream.Advance(now)
+				for _, e := range d.Events() {
+					if !slices.ContainsFunc(events, func(earlier diagnose.Event) bool { return earlier.ID == e.ID }) {
+						assert.Less(t, now.Sub(e.Start), 30*time.Second)
+					}
+					events = append(events, e)
+				}
+			}
+			requireSound(t, record(t, converter.Settings{}, logs...), events)
+		})
+	}
+}
