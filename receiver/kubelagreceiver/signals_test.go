@@ -99,7 +99,7 @@ func TestThreePipelinesGetWhatTheCLIGives(t *testing.T) {
 }
 
 func TestIncidentsAreTracesOnlyIfAskedFor(t *testing.T) {
-	got := readIntoAll(t, tracetest.Capture(t, "queueing"), func(c *Config) { c.Conversion.IncidentTraces = true })
+	got := readIntoAll(t, tracetest.Capture(t, "slow-disk"), func(c *Config) { c.Conversion.IncidentTraces = true })
 	var causes []string
 	for _, traces := range got.traces.AllTraces() {
 		for _, root := range tree.Roots(traces) {
@@ -108,6 +108,6 @@ func TestIncidentsAreTracesOnlyIfAskedFor(t *testing.T) {
 			}
 		}
 	}
-	require.NotEmpty(t, causes)
+	assert.Len(t, causes, 5)
 	assert.ElementsMatch(t, got.closedCauses(), causes)
 }

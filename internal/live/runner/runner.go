@@ -157,7 +157,7 @@ func (r *Runner) Flush(ctx context.Context) {
 func (r *Runner) deliver(ctx context.Context, traces []ptrace.Traces) {
 	out := Output{Traces: traces}
 	if r.diagnoser != nil {
-		out.Events = r.diagnoser.Events()
+		out.Events = withoutRevised(r.diagnoser.Events())
 	}
 	if len(out.Traces)+len(out.Events) == 0 {
 		return
@@ -165,6 +165,20 @@ func (r *Runner) deliver(ctx context.Context, traces []ptrace.Traces) {
 	began := time.Now()
 	r.settings.Deliver(ctx, out)
 	r.stream.Pause(time.Since(began))
+}
+
+// withoutRevised drops a closing that was revised before anyone had heard of it, as happens in a backlog.
+func withoutRevised(events []diagnose.Event) (kept []diagnose.Event) {
+	last := map[string]int{}
+	for i, e := range events {
+		last[e.ID] = i
+	}
+	for i, e := range events {
+		if e.State != diagnose.Closed || last[e.ID] == i {
+			kept = append(kept, e)
+		}
+	}
+	return kept
 }
 
 // Status is how a Runner stands.
