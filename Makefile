@@ -38,6 +38,11 @@ SQLITE := $(CACHE)/sqlite-3.53.4/bin/sqlite3
 FROM_CONDA := $(DUCKDB) $(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL) $(SQLITE)
 JAEGER_UI := $(CACHE)/jaeger-ui-1.31.0-2
 
+# conda-forge has no promtool, so Prometheus is Debian's, unless one is on PATH.
+DEBIAN_PROMETHEUS := $(CACHE)/prometheus-deb/usr/bin/prometheus
+PROMETHEUS := $(or $(shell command -v promtool >/dev/null && command -v prometheus),$(DEBIAN_PROMETHEUS))
+PROMTOOL := $(or $(shell command -v promtool),$(dir $(DEBIAN_PROMETHEUS))promtool)
+
 # Every module with code of its own: those under tools/ only pin versions.
 MODULES = $(patsubst %/go.mod,%,$(filter-out ./_build/%,$(wildcard ./go.mod ./*/go.mod ./e2e/*/go.mod ./examples/*/go.mod)))
 
@@ -49,7 +54,7 @@ ARCHIVES := $(patsubst %,$(CLI)_%.tar.gz,$(filter-out windows_%,$(PLATFORMS))) \
 	$(patsubst %,$(OTELCOL)_%.tar.gz,$(filter linux_%,$(PLATFORMS)))
 FOLDERS := $(patsubst %.zip,%,$(ARCHIVES:.tar.gz=))
 
-.PHONY: help build test bench collector dist jaeger jaeger-ui cluster kine clients duckdb generate lint apidiff demo e2e screenshot clean
+.PHONY: help build test bench collector dist jaeger jaeger-ui cluster kine clients duckdb prometheus generate lint apidiff demo e2e screenshot clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
@@ -89,6 +94,9 @@ clients: ## Build the traced client and the operator for the e2e tests (minutes,
 duckdb: $(DUCKDB) | bin ## Install DuckDB, the oracle and the peer of top (needs micromamba)
 	ln -sf $(DUCKDB) bin/
 
+prometheus: $(PROMETHEUS) | bin ## Install Prometheus and promtool for the e2e tests (needs apt-get, or both on PATH)
+	ln -sf $(PROMETHEUS) $(PROMTOOL) bin/
+
 bench: build collector duckdb ## Measure CPU time and memory beside the file_log receiver, DuckDB and grep (Linux)
 	go run ./internal/dev/bench $(BENCHFLAGS)
 
@@ -110,7 +118,7 @@ demo: collector ## Send an example through the collector into Jaeger, until Ctrl
 	@bin/demo
 
 # The parallel tests mostly wait, so more of them run at once than there are cores.
-e2e: build collector jaeger jaeger-ui cluster kine clients duckdb ## Test against real Jaeger, collector, kube-apiserver, etcd and kine
+e2e: build collector jaeger jaeger-ui cluster kine clients duckdb prometheus ## Test against real Jaeger, Prometheus, collector, kube-apiserver, etcd and kine
 	ln -sf $(BUILDER) bin/
 	cd e2e && go test -count=1 -parallel=16 $(TESTFLAGS) ./...
 	cd e2e/clients && go test $(TESTFLAGS) ./...
@@ -136,7 +144,7 @@ $(filter $(OTELCOL)_%,$(FOLDERS)): $(OTELCOL)_%: $(BUILDER)
 	rm -rf $@ && mkdir -p $@/examples
 	env $(platform) 'dist.version=$(VERSION)' 'dist.output_path=$@/_build' $(BUILDER) --config otelcol-builder.yaml
 	mv $@/_build/otelcol-kubelag $@ && rm -r $@/_build
-	cp LICENSE $@ && cp -R examples/collector $@/examples
+	cp LICENSE $@ && cp -R examples/collector examples/prometheus $@/examples
 
 $(DIST)/%.tar.gz: $(DIST)/%
 	tar -czf $@ -C $(DIST) $*
@@ -160,6 +168,13 @@ $(FROM_CONDA):
 	@command -v micromamba >/dev/null || { echo "$(@F) comes from conda-forge: put micromamba on PATH" >&2; exit 1; }
 	micromamba create --quiet --yes --override-channels --channel conda-forge --prefix $(prefix) \
 		$(shell echo $(notdir $(prefix)) | sed 's/\(.*\)-/\1=/')
+
+# It is only unpacked, since installing it would start a server. Later releases have promtool in a package of its own.
+$(DEBIAN_PROMETHEUS): root = $(@D:/usr/bin=)
+$(DEBIAN_PROMETHEUS):
+	mkdir -p $(root)
+	cd $(root) && apt-get download prometheus $$(apt-cache depends prometheus | sed -n 's/.*: promtool$$/promtool/p' | uniq)
+	cd $(root) && for package in *.deb; do dpkg-deb --extract $$package . && rm $$package || exit; done
 
 $(JAEGER_UI): | $(JAEGER_QUERY)
 	cd e2e && go run ./cmd/copyui $(JAEGER_QUERY) $@
