@@ -100,8 +100,13 @@ prometheus: $(PROMETHEUS) | bin ## Install Prometheus and promtool for the e2e t
 bench: build collector duckdb ## Measure CPU time and memory beside the file_log receiver, DuckDB and grep (Linux)
 	go run ./internal/dev/bench $(BENCHFLAGS)
 
+# mdatagen's builder of metrics does not compile with a histogram, and internal/live/measure
+# does its job. So the builder goes, and with it the option that would turn a metric off.
 generate: $(MDATAGEN) ## Regenerate the code and docs that come from metadata.yaml
 	PATH="$(dir $(MDATAGEN)):$$PATH" go generate ./...
+	for component in receiver/kubelagreceiver connector/kubelagconnector; do \
+		(cd $$component && rm -r internal/metadata/generated_config*.go internal/metadata/generated_metrics*.go internal/metadata/testdata && \
+		sed -i.bak '/^The following metrics are emitted by default/,/^```$$/d' documentation.md && rm documentation.md.bak) || exit; done
 
 lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on every module (needs micromamba)
 	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run ./... && go vet ./...) || exit; done

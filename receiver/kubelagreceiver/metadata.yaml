@@ -15,10 +15,98 @@ tests:
     include: [testdata/no-such-file.log]
 
 attributes:
+  k8s.cluster.name:
+    description: The cluster, if it has a name.
+    type: string
+  k8s.request.api_group:
+    description: The API group, unless it is the core group.
+    type: string
+  k8s.request.resource:
+    description: The resource, or the first part of a path that is none.
+    type: string
+  k8s.request.status_class:
+    description: The class of the response's status.
+    type: string
+    enum: [1xx, 2xx, 3xx, 4xx, "429", 5xx, unknown]
+  k8s.request.subresource:
+    description: The subresource, if there is one.
+    type: string
+  k8s.request.verb:
+    description: The verb, as the audit log has it.
+    type: string
+  kubelag.cause:
+    description: The cause that fits the incident best.
+    type: string
+  kubelag.confidence:
+    description: How sure the cause is.
+    type: string
+    enum: [confirmed, likely, possible]
+  kubelag.culprit:
+    description: The member, node, client or webhook at fault, if that is known.
+    type: string
+  otel.metric.overflow:
+    description: Marks the series that counts what had no room for one of its own.
+    type: bool
   reason:
     description: Why an entry gave no span.
     type: string
     enum: [unreadable, no_end_time, forged, over_limit, duplicate, unattached]
+  user.name:
+    description: The user. All nodes are one.
+    type: string
+  user_agent.name:
+    description: The user agent, less its version.
+    type: string
+
+# internal/live/measure makes these.
+metrics:
+  kubelag.client.requests:
+    enabled: true
+    stability: alpha
+    description: Requests by client, watches included.
+    unit: "{request}"
+    sum:
+      value_type: int
+      monotonic: true
+      aggregation_temporality: cumulative
+    attributes: [k8s.cluster.name, user.name, user_agent.name, otel.metric.overflow]
+  kubelag.client.time:
+    enabled: true
+    stability: alpha
+    description: The time that a client's requests took, but for watches and other streams.
+    unit: "s"
+    sum:
+      value_type: double
+      monotonic: true
+      aggregation_temporality: cumulative
+    attributes: [k8s.cluster.name, user.name, user_agent.name, otel.metric.overflow]
+  kubelag.incidents.open:
+    enabled: true
+    stability: alpha
+    description: Incidents that are open.
+    unit: "{incident}"
+    gauge:
+      value_type: int
+    attributes: [k8s.cluster.name, kubelag.cause, kubelag.confidence, kubelag.culprit, otel.metric.overflow]
+  kubelag.request.duration:
+    enabled: true
+    stability: alpha
+    description: How long requests took, but for watches and other streams.
+    unit: "s"
+    histogram:
+      value_type: double
+      aggregation_temporality: cumulative
+    attributes: [k8s.cluster.name, k8s.request.verb, k8s.request.api_group, k8s.request.resource, k8s.request.subresource, k8s.request.status_class, otel.metric.overflow]
+  kubelag.requests:
+    enabled: true
+    stability: alpha
+    description: Requests that have ended, watches included.
+    unit: "{request}"
+    sum:
+      value_type: int
+      monotonic: true
+      aggregation_temporality: cumulative
+    attributes: [k8s.cluster.name]
 
 telemetry:
   metrics:
