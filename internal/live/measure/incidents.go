@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
 // incidents is kubelag.incidents.open. It holds when each series last had an open incident.
@@ -39,9 +40,9 @@ func (in incidents) write(out *output, open []diagnose.Incident) {
 		point := points.AppendEmpty()
 		out.stamp(point, out.previous)
 		point.SetIntValue(counts[l])
-		putText(point.Attributes(), causeKey, l.cause)
-		putText(point.Attributes(), confidenceKey, l.confidence)
-		putText(point.Attributes(), culpritKey, l.culprit)
+		putText(point.Attributes(), attr.Cause, l.cause)
+		putText(point.Attributes(), attr.Confidence, l.confidence)
+		putText(point.Attributes(), attr.Culprit, l.culprit)
 		if l.overflow {
 			point.Attributes().PutBool(overflowKey, true)
 		}

@@ -12,12 +12,9 @@ var (
 	incidentsMetric      = metric{"kubelag.incidents.open", "{incident}", "Incidents that are open."}
 )
 
-// The attributes that no span of a request has.
+// The attributes that only metrics have.
 const (
 	statusClassKey = "k8s.request.status_class"
 	programKey     = "user_agent.name"
-	causeKey       = "kubelag.cause"
-	confidenceKey  = "kubelag.confidence"
-	culpritKey     = "kubelag.culprit"
 	overflowKey    = "otel.metric.overflow"
 )
