@@ -6,14 +6,14 @@ groups:
     rules:
       # No "for": kubelag has already judged that this is more than a slow request.
       # Five minutes make one alert of a trouble that comes and goes. The confidence
-      # is left out, since it may rise while the incident is open.
+      # is a label, so that a guess does not read as a fact and can be routed apart.
       - alert: KubelagIncident
-        expr: max by (k8s_cluster_name, kubelag_cause, kubelag_culprit) (max_over_time(kubelag_incidents_open[5m])) > 0
+        expr: max by (k8s_cluster_name, kubelag_cause, kubelag_confidence, kubelag_culprit) (max_over_time(kubelag_incidents_open[5m])) > 0
         labels:
           severity: warning
         annotations:
-          summary: "The control plane is slow or failing. The cause that fits best is {{ $labels.kubelag_cause }}{{ with $labels.kubelag_culprit }} ({{ . }}){{ end }}."
-          description: The incident's event says how sure that is, and has the evidence and the next step.
+          summary: "The control plane is slow or failing. The {{ $labels.kubelag_confidence }} cause is {{ $labels.kubelag_cause }}{{ with $labels.kubelag_culprit }} ({{ . }}){{ end }}."
+          description: The incident's event has the evidence, the other causes that fit, and the next step.
           runbook_url: "https://github.com/kubelag/kubelag/blob/main/docs/causes.md#{{ $labels.kubelag_cause }}"
 
   # While one of these fires, the absence of KubelagIncident is no all-clear.

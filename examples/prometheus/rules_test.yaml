@@ -1,25 +1,23 @@
 rule_files: [rules.yaml]
 
 tests:
-  - name: an incident fires at once, stays one alert as its confidence rises, and ends
+  - name: an incident fires at once, stays one alert as it comes and goes, and ends
     interval: 1m
     input_series:
       - series: kubelag_incidents_open{k8s_cluster_name="blue", kubelag_cause="etcd-disk", kubelag_culprit="etcd-0", kubelag_confidence="likely"}
-        values: _ _ 1 0x20
-      - series: kubelag_incidents_open{k8s_cluster_name="blue", kubelag_cause="etcd-disk", kubelag_culprit="etcd-0", kubelag_confidence="confirmed"}
-        values: _ _ _ 1 0x19
+        values: _ _ 1 0 1 0x20
     alert_rule_test:
       - {alertname: KubelagIncident, eval_time: 1m}
       - alertname: KubelagIncident
         eval_time: 2m
         exp_alerts: &disk
-          - exp_labels: {severity: warning, k8s_cluster_name: blue, kubelag_cause: etcd-disk, kubelag_culprit: etcd-0}
+          - exp_labels: {severity: warning, k8s_cluster_name: blue, kubelag_cause: etcd-disk, kubelag_confidence: likely, kubelag_culprit: etcd-0}
             exp_annotations:
-              summary: The control plane is slow or failing. The cause that fits best is etcd-disk (etcd-0).
-              description: The incident's event says how sure that is, and has the evidence and the next step.
+              summary: The control plane is slow or failing. The likely cause is etcd-disk (etcd-0).
+              description: The incident's event has the evidence, the other causes that fit, and the next step.
               runbook_url: https://github.com/kubelag/kubelag/blob/main/docs/causes.md#etcd-disk
       - {alertname: KubelagIncident, eval_time: 6m, exp_alerts: *disk}
-      - {alertname: KubelagIncident, eval_time: 9m}
+      - {alertname: KubelagIncident, eval_time: 10m}
 
   - name: one node that reads nothing is not hidden by another
     interval: 1m
