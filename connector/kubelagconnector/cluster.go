@@ -2,87 +2,116 @@ package kubelagconnector
 
 import (
 	"context"
+	"fmt"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.uber.org/zap"
 
-	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/live"
 )
 
 const (
+	// tick is how often time moves on, as often as the receiver polls by default.
 	tick = 200 * time.Millisecond
-	// longestHold keeps logs that always come late and in bursts from being held for ever.
-	longestHold = 30 * time.Second
 	// retireAfter is how long a cluster with nothing to do keeps its place.
 	retireAfter = 2 * time.Hour
 )
 
 // cluster converts one cluster's records, in a goroutine of its own.
 type cluster struct {
-	inbox   chan []record
+	inbox   chan delivery
 	retired chan struct{}
 
-	stream *converter.Stream
-	sorter sorter
-	sender *live.Sender
-	meter  live.Meter
-	unsent []ptrace.Traces
-	// advanced is when time last moved on.
-	advanced time.Time
+	pipeline *live.Pipeline
+	sorter   *sorter
+	// keeper is nil without storage.
+	keeper *keeper
+	logger *zap.Logger
 }
 
-func newCluster(settings converter.Settings, maxBytes int, sender *live.Sender, meter live.Meter) (*cluster, error) {
-	stream, err := converter.NewStream(settings, maxBytes-maxBytes/8)
-	return &cluster{
-		inbox: make(chan []record), retired: make(chan struct{}),
-		stream: stream, sorter: sorter{maxBytes: maxBytes / 8}, sender: sender, meter: meter, advanced: time.Now(),
-	}, err
+// delivery is a batch of at least one record, and the way to acknowledge it.
+type delivery struct {
+	records []record
+	// taken has room for the one answer.
+	taken chan error
 }
 
-// run returns the number of spans that it could not deliver.
-func (c *cluster) run(ctx context.Context, stopping <-chan struct{}) (lost int) {
+// run returns when the connector stops or the cluster retires. It reports what has been lost.
+func (c *cluster) run(ctx context.Context, stopping <-chan struct{}) (lost int, err error) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for heard, running := time.Now(), true; running; {
+	// Giving up on the next consumer must not cut short a write to storage.
+	storing := context.WithoutCancel(ctx)
+	heard := time.Now()
+	for time.Since(heard) < retireAfter {
 		select {
-		case records := <-c.inbox:
+		case d := <-c.inbox:
+			d.taken <- c.take(storing, d.records)
+			c.convert(ctx, c.sorter.takeExcess())
 			heard = time.Now()
-			c.sorter.add(records, heard)
-			c.convert(ctx, c.sorter.takeExcess)
 		case <-ticker.C:
-			c.convert(ctx, c.sorter.takeDue)
-			c.advance(ctx)
-			c.meter.Record(ctx, c.stream)
-			running = time.Since(heard) < retireAfter
+			c.convert(ctx, c.sorter.takeDue(time.Now()))
+			c.pipeline.Advance(ctx)
+			if c.keeper != nil {
+				c.keeper.checkpointIfDue(storing)
+			}
 		case <-stopping:
-			running = false
+			return c.stop(ctx)
 		}
 	}
-	c.convert(ctx, c.sorter.takeAll)
-	c.deliver(ctx, c.stream.Flush())
-	c.meter.Record(ctx, c.stream)
-	return live.CountSpans(c.unsent)
+	return c.retire(ctx), nil
 }
 
-func (c *cluster) convert(ctx context.Context, take func(time.Time) []run) {
-	for _, r := range take(time.Now()) {
-		c.deliver(ctx, c.stream.Add(r.source, r.lines, time.Now()))
+func (c *cluster) take(ctx context.Context, records []record) error {
+	if c.keeper != nil {
+		repeated, err := c.keeper.keep(ctx, records)
+		if err != nil {
+			return fmt.Errorf("the logs cannot be stored: %w", err)
+		}
+		if repeated {
+			return nil
+		}
+	}
+	c.sorter.add(records, time.Now())
+	return nil
+}
+
+func (c *cluster) convert(ctx context.Context, runs []run) {
+	for _, r := range runs {
+		c.pipeline.Add(ctx, r.source, r.lines)
 	}
 }
 
-// advance waits while a backlog arrives, since its files may come one after another.
-func (c *cluster) advance(ctx context.Context) {
-	if now := time.Now(); !c.stream.InBacklog(now) || now.Sub(c.advanced) >= longestHold {
-		c.deliver(ctx, c.stream.Advance(now))
-		c.advanced = time.Now()
-	}
+// flush delivers all that is held, as if the logs had ended.
+func (c *cluster) flush(ctx context.Context) (lost int) {
+	c.convert(ctx, c.sorter.takeAll())
+	return c.pipeline.Flush(ctx)
 }
 
-func (c *cluster) deliver(ctx context.Context, batches []ptrace.Traces) {
-	if len(batches) > 0 {
-		began := time.Now()
-		c.unsent = c.sender.Send(ctx, append(c.unsent, batches...))
-		c.stream.Pause(time.Since(began))
+// stop keeps what is held if there is storage, so that joins go on after the next start.
+func (c *cluster) stop(ctx context.Context) (lost int, err error) {
+	if c.keeper == nil {
+		return c.flush(ctx), nil
 	}
+	c.pipeline.SendMetrics(ctx)
+	err = c.keeper.checkpoint(context.WithoutCancel(ctx))
+	if err != nil {
+		return 0, fmt.Errorf("the last checkpoint of cluster %q cannot be written, so the next start converts its stored logs again: %w", c.keeper.journal.cluster, err)
+	}
+	return 0, nil
+}
+
+func (c *cluster) retire(ctx context.Context) (lost int) {
+	undelivered := c.flush(ctx)
+	if c.keeper == nil {
+		return undelivered
+	}
+	// What was not delivered stays in storage for the next start.
+	if undelivered == 0 {
+		err := c.keeper.journal.remove(context.WithoutCancel(ctx))
+		if err != nil {
+			c.logger.Warn("The stored state of a silent cluster cannot be deleted. The next start opens it again.", zap.Error(err))
+		}
+	}
+	return 0
 }

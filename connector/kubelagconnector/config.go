@@ -3,6 +3,8 @@ package kubelagconnector
 import (
 	"errors"
 
+	"go.opentelemetry.io/collector/component"
+
 	"github.com/kubelag/kubelag/internal/live"
 )
 
@@ -13,6 +15,8 @@ type Config struct {
 	ClusterAttributes []string `mapstructure:"cluster_attributes"`
 	// MaxClusters bounds the memory of the whole connector.
 	MaxClusters int `mapstructure:"max_clusters"`
+	// Storage names the extension that keeps what has been acknowledged.
+	Storage *component.ID `mapstructure:"storage"`
 
 	_ struct{} // prevents unkeyed literals
 }

@@ -4,46 +4,52 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/collector/client"
 	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
-	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/plog"
 	"go.opentelemetry.io/otel/attribute"
 	"go.uber.org/zap"
 
 	"github.com/kubelag/kubelag/connector/kubelagconnector/internal/metadata"
-	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/live"
 )
 
 // logsConnector hands each record to its cluster.
 type logsConnector struct {
+	id        component.ID
 	config    *Config
-	settings  converter.Settings
 	logger    *zap.Logger
 	telemetry *metadata.TelemetryBuilder
-	sender    live.Sender
+	outputs   live.Outputs
+	// store is nil without storage.
+	store *store
+	// unstartedPorts needs no lock: the Collector creates and starts components one by one.
+	unstartedPorts int
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// clusters is nil after Shutdown.
 	clusters map[string]*cluster
 	full     sync.Once
+	// lost and failures come from the clusters that have ended.
+	lost     int
+	failures []error
 
-	// Closing stopping asks the clusters to deliver what they hold, and giveUp ends their trying.
+	// Closing stopping asks the clusters to deliver or store what they hold, and giveUp ends their trying.
 	stopping chan struct{}
 	sending  context.Context //nolint:containedctx // it spans the component's life
 	giveUp   context.CancelFunc
 	running  sync.WaitGroup
-	lost     atomic.Int64
 }
 
-func newConnector(set connector.Settings, config *Config, next consumer.Traces) (*logsConnector, error) {
-	settings, err := config.Conversion.Settings()
+func newConnector(set connector.Settings, config *Config) (*logsConnector, error) {
+	_, err := config.Conversion.Settings()
 	if err != nil {
 		return nil, err
 	}
@@ -52,46 +58,112 @@ func newConnector(set connector.Settings, config *Config, next consumer.Traces) 
 		return nil, err
 	}
 	c := &logsConnector{
-		config: config, settings: settings, logger: set.Logger, telemetry: telemetry, clusters: map[string]*cluster{}, stopping: make(chan struct{}),
-		sender: live.Sender{Next: next, Logger: set.Logger, Refused: telemetry.ConnectorKubelagRefusedSpans},
+		id: set.ID, config: config, logger: set.Logger, telemetry: telemetry,
+		outputs:  live.Outputs{Logger: set.Logger, Refused: telemetry.ConnectorKubelagRefusedSpans},
+		clusters: map[string]*cluster{}, stopping: make(chan struct{}),
 	}
 	c.sending, c.giveUp = context.WithCancel(context.Background())
 	return c, nil
 }
 
-func (*logsConnector) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
-
-func (c *logsConnector) Start(_ context.Context, host component.Host) error {
-	c.sender.Host = host
+// Start goes on with every stored cluster, whether or not more of its logs come.
+func (c *logsConnector) Start(ctx context.Context, host component.Host) error {
+	c.outputs.Host = host
 	c.config.Conversion.Warn(c.logger)
+	if c.config.Storage == nil {
+		return nil
+	}
+	var err error
+	c.store, err = openStore(ctx, host, *c.config.Storage, c.id)
+	if err != nil {
+		return err
+	}
+	restored, err := c.restoreClusters(ctx)
+	if err != nil {
+		return fmt.Errorf("the state of %s in %s cannot be opened, and is left as it is: %w", c.id, c.config.Storage, err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name, stored := range restored {
+		c.launch(name, stored)
+	}
 	return nil
+}
+
+// restoreClusters takes no heed of max_clusters, since these logs have been acknowledged.
+func (c *logsConnector) restoreClusters(ctx context.Context) (map[string]*cluster, error) {
+	names, err := c.store.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	restored := map[string]*cluster{}
+	for _, name := range names {
+		restored[name], err = c.newCluster(name)
+		if err != nil {
+			return nil, err
+		}
+		err = restored[name].keeper.restore(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("cluster %q: %w", name, err)
+		}
+	}
+	return restored, nil
 }
 
 var errStopped = errors.New("the kubelag connector has been shut down")
 
-// ConsumeLogs blocks while a cluster's spans are not accepted, which pushes back on the receiver.
+// ConsumeLogs blocks while a cluster's spans are not accepted, which pushes back
+// on the receiver. None of its errors is permanent, so a sender tries again.
 func (c *logsConnector) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
+	sender := senderOf(ctx)
+	var names []string
+	batches := map[string][]record{}
 	for _, resourceLogs := range logs.ResourceLogs().All() {
-		name, records := c.clusterName(resourceLogs.Resource()), recordsOf(resourceLogs)
-		for sent := false; !sent; {
-			to, err := c.cluster(name)
-			if err != nil {
-				return err
-			}
-			if to == nil {
-				c.telemetry.ConnectorKubelagDroppedRecords.Add(ctx, int64(len(records)))
-				break
-			}
-			select {
-			case to.inbox <- records:
-				sent = true
-			case <-to.retired:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
+		name := c.clusterName(resourceLogs.Resource())
+		if _, known := batches[name]; !known {
+			names = append(names, name)
+		}
+		batches[name] = append(batches[name], recordsOf(resourceLogs, sender)...)
+	}
+	for _, name := range names {
+		if err := c.hand(ctx, name, batches[name]); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// senderOf returns the IP address that the logs came from, or "".
+func senderOf(ctx context.Context) string {
+	switch address := client.FromContext(ctx).Addr.(type) {
+	case *net.IPAddr:
+		return address.IP.String()
+	case *net.TCPAddr:
+		return address.IP.String()
+	}
+	return ""
+}
+
+// hand returns once the cluster has taken the records, and has stored them if there is storage.
+func (c *logsConnector) hand(ctx context.Context, name string, records []record) error {
+	d := delivery{records: records, taken: make(chan error, 1)}
+	for {
+		to, err := c.cluster(name)
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		if to == nil {
+			c.telemetry.ConnectorKubelagDroppedRecords.Add(ctx, int64(len(records)))
+			return nil
+		}
+		select {
+		case to.inbox <- d:
+			return <-d.taken
+		case <-to.retired:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func (c *logsConnector) clusterName(resource pcommon.Resource) string {
@@ -102,7 +174,7 @@ func (c *logsConnector) clusterName(resource pcommon.Resource) string {
 		}
 	}
 	if strings.Join(values, "") == "" {
-		return c.settings.Cluster
+		return c.config.Conversion.Cluster
 	}
 	return strings.Join(values, "/")
 }
@@ -122,21 +194,52 @@ func (c *logsConnector) cluster(name string) (*cluster, error) {
 		})
 		return nil, nil
 	}
-	settings := c.settings
-	settings.Cluster = name
-	added, err := newCluster(settings, c.config.Conversion.MaxHeldBytes(), &c.sender, c.meter(name))
+	added, err := c.newCluster(name)
 	if err != nil {
 		return nil, err
 	}
+	c.launch(name, added)
+	return added, nil
+}
+
+func (c *logsConnector) newCluster(name string) (*cluster, error) {
+	maxBytes := c.config.Conversion.MaxHeldBytes()
+	// The sorter holds less than a second of logs, so a small share does.
+	sorterBytes := maxBytes / 8
+	meter := c.meter(name)
+	pipeline, err := live.NewPipeline(live.PipelineSettings{
+		Conversion: c.config.Conversion, Cluster: name, MaxBytes: maxBytes - sorterBytes, Outputs: &c.outputs, Meter: meter,
+	})
+	if err != nil {
+		return nil, err
+	}
+	added := &cluster{
+		inbox: make(chan delivery), retired: make(chan struct{}),
+		pipeline: pipeline, sorter: &sorter{maxBytes: sorterBytes}, logger: meter.Logger,
+	}
+	if c.store != nil {
+		added.keeper = &keeper{
+			journal: newJournal(c.store, name), pipeline: pipeline, sorter: added.sorter, logger: meter.Logger, maxJournaled: maxBytes,
+			written: c.telemetry.ConnectorKubelagCheckpointWritten,
+		}
+	}
+	return added, nil
+}
+
+// launch needs c.mu held.
+func (c *logsConnector) launch(name string, added *cluster) {
 	c.clusters[name] = added
 	c.running.Go(func() {
-		c.lost.Add(int64(added.run(c.sending, c.stopping)))
+		lost, err := added.run(c.sending, c.stopping)
 		c.mu.Lock()
 		defer c.mu.Unlock()
+		c.lost += lost
+		if err != nil {
+			c.failures = append(c.failures, err)
+		}
 		delete(c.clusters, name)
 		close(added.retired)
 	})
-	return added, nil
 }
 
 func (c *logsConnector) meter(cluster string) live.Meter {
@@ -147,24 +250,31 @@ func (c *logsConnector) meter(cluster string) live.Meter {
 			Lines: t.ConnectorKubelagLines, Unreadable: t.ConnectorKubelagUnreadableEntries, Late: t.ConnectorKubelagLateEntries,
 			Spans: t.ConnectorKubelagSpans, Joined: t.ConnectorKubelagJoinedCalls, Ambiguous: t.ConnectorKubelagAmbiguousCalls,
 			Evicted: t.ConnectorKubelagEvictedEntries, Held: t.ConnectorKubelagHeld, ClockOffset: t.ConnectorKubelagClockOffset,
+			Delay: t.ConnectorKubelagDelay,
 		},
 	}
 }
 
 func (c *logsConnector) Shutdown(ctx context.Context) error {
 	c.mu.Lock()
-	if c.clusters != nil {
-		c.clusters = nil
-		close(c.stopping)
-	}
+	stopped := c.clusters == nil
+	c.clusters = nil
 	c.mu.Unlock()
+	if stopped {
+		return nil
+	}
+	close(c.stopping)
 	defer c.giveUp()
 	defer context.AfterFunc(ctx, c.giveUp)()
 	defer time.AfterFunc(live.ShutdownTimeout, c.giveUp).Stop()
 	c.running.Wait()
 	c.telemetry.Shutdown()
-	if lost := c.lost.Swap(0); lost > 0 {
-		return fmt.Errorf("%d spans were not accepted before shutdown, and are lost", lost)
+	err := errors.Join(c.failures...)
+	if c.lost > 0 {
+		err = errors.Join(err, fmt.Errorf("%d events and spans were not accepted before shutdown, and are lost", c.lost))
 	}
-	return nil
+	if c.store != nil {
+		err = errors.Join(err, c.store.client.Close(ctx))
+	}
+	return err
 }

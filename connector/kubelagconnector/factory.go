@@ -14,7 +14,11 @@ import (
 
 // NewFactory returns the factory of the kubelag connector.
 func NewFactory() connector.Factory {
-	return connector.NewFactory(metadata.Type, createDefaultConfig, connector.WithLogsToTraces(createLogsToTraces, metadata.LogsToTracesStability))
+	return connector.NewFactory(metadata.Type, createDefaultConfig,
+		connector.WithLogsToTraces(createLogsToTraces, metadata.LogsToTracesStability),
+		connector.WithLogsToLogs(createLogsToLogs, metadata.LogsToLogsStability),
+		connector.WithLogsToMetrics(createLogsToMetrics, metadata.LogsToMetricsStability),
+	)
 }
 
 func createDefaultConfig() component.Config {
@@ -22,5 +26,13 @@ func createDefaultConfig() component.Config {
 }
 
 func createLogsToTraces(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Traces) (connector.Logs, error) {
-	return newConnector(set, cfg.(*Config), next)
+	return newPort(set, cfg.(*Config), func(outputs *live.Outputs) { outputs.Traces = next })
+}
+
+func createLogsToLogs(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Logs) (connector.Logs, error) {
+	return newPort(set, cfg.(*Config), func(outputs *live.Outputs) { outputs.Logs = next })
+}
+
+func createLogsToMetrics(_ context.Context, set connector.Settings, cfg component.Config, next consumer.Metrics) (connector.Logs, error) {
+	return newPort(set, cfg.(*Config), func(outputs *live.Outputs) { outputs.Metrics = next })
 }

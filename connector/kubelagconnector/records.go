@@ -1,6 +1,7 @@
 package kubelagconnector
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -29,24 +30,42 @@ type source struct {
 	key string
 }
 
+// webhookPath, with the sender's address, stands for the file that a batch of the audit webhook lacks.
+const webhookPath = "audit-webhook/"
+
+func newSource(path string, resource map[string]string) *source {
+	if strings.HasPrefix(path, webhookPath) {
+		// The apiserver adds ?timeout=30s to the URL, and the webhookevent receiver makes an attribute of it.
+		resource = maps.Clone(resource)
+		delete(resource, "timeout")
+	}
+	key := path
+	for _, name := range slices.Sorted(maps.Keys(resource)) {
+		key += "\x00" + name + "=" + resource[name]
+	}
+	return &source{converter.Source{Path: path, Resource: resource}, key}
+}
+
 // pathKeys are the attributes of a record that tell apart the files of one resource.
 var pathKeys = []string{attr.File, "log.file.name"}
 
-func recordsOf(logs plog.ResourceLogs) (records []record) {
-	resource, identity := map[string]string{}, ""
+// recordsOf takes the sender's address, if known, to tell apart the apiservers that call one audit webhook.
+func recordsOf(logs plog.ResourceLogs, sender string) (records []record) {
+	resource := map[string]string{}
 	for key, value := range logs.Resource().Attributes().All() {
 		resource[key] = value.AsString()
-	}
-	for _, key := range slices.Sorted(maps.Keys(resource)) {
-		identity += "\x00" + key + "=" + resource[key]
 	}
 	var from *source
 	for _, scope := range logs.ScopeLogs().All() {
 		for _, l := range scope.LogRecords().All() {
-			if path := pathOf(l); from == nil || from.Path != path {
-				from = &source{converter.Source{Path: path, Resource: resource}, path + identity}
+			text, path := textOf(l), pathOf(l)
+			if path == "" && isEventList(text) {
+				path = webhookPath + sender
 			}
-			r := record{Line: converter.Line{Text: textOf(l)}, from: from, observed: l.ObservedTimestamp(), timestamp: l.Timestamp()}
+			if from == nil || from.Path != path {
+				from = newSource(path, resource)
+			}
+			r := record{Line: converter.Line{Text: text}, from: from, observed: l.ObservedTimestamp(), timestamp: l.Timestamp()}
 			if number, ok := l.Attributes().Get(attr.Line); ok {
 				r.Number = int(number.Int())
 			}
@@ -58,6 +77,11 @@ func recordsOf(logs plog.ResourceLogs) (records []record) {
 		}
 	}
 	return records
+}
+
+// isEventList knows the apiserver's order of keys, and the sorted order of a map body.
+func isEventList(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(`{"kind":"EventList"`)) || bytes.HasPrefix(text, []byte(`{"apiVersion":"audit.k8s.io/v1","items":`))
 }
 
 func pathOf(l plog.LogRecord) string {

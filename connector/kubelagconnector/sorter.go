@@ -48,14 +48,22 @@ func (s *sorter) takeDue(now time.Time) []run {
 	})
 }
 
-func (s *sorter) takeExcess(time.Time) []run {
+func (s *sorter) takeExcess() []run {
 	if s.bytes <= s.maxBytes {
 		return nil
 	}
 	return s.take(func(sorted []record) int { return (len(sorted) + 1) / 2 })
 }
 
-func (s *sorter) takeAll(time.Time) []run {
+// held returns the records that wait, and keeps them.
+func (s *sorter) held() (records []record) {
+	for _, key := range slices.Sorted(maps.Keys(s.sources)) {
+		records = append(records, s.sources[key]...)
+	}
+	return records
+}
+
+func (s *sorter) takeAll() []run {
 	return s.take(func(sorted []record) int { return len(sorted) })
 }
 
