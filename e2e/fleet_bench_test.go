@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -42,7 +44,7 @@ func BenchmarkFleet(b *testing.B) {
 			require.NoError(b, <-played)
 			length := time.Since(began).Seconds()
 			agentCPU = agent.metric(cpuSeconds, "") - agentCPU
-			for range 5 { // the last requests are sent some 9 s later
+			for range 11 { // the last requests are sent some 9 s and max_delay later
 				sample()
 			}
 			require.Equal(b, clusters*len(lines), int(gateway.metric(gatewayLines, "")))
@@ -53,6 +55,9 @@ func BenchmarkFleet(b *testing.B) {
 			b.ReportMetric(gateway.metric("otelcol_connector_kubelag_late", ""), "late")
 			b.ReportMetric((gateway.metric(cpuSeconds, "")-gatewayCPU)/length, "gateway-cores")
 			b.ReportMetric(gatewayRSS/mebibyte, "gateway-MiB")
+			stored, err := os.Stat(filepath.Join(gateway.dir, "state", "connector_kubelag_"))
+			require.NoError(b, err)
+			b.ReportMetric(float64(stored.Size())/mebibyte, "stored-MiB")
 			b.ReportMetric(agentCPU/length, "agent-cores")
 			b.ReportMetric(agentRSS/mebibyte, "agent-MiB")
 		})

@@ -3,11 +3,14 @@ package e2e
 import (
 	"cmp"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,6 +30,8 @@ type fleet struct {
 	backend   *recorder
 	gateways  []*service
 	addresses []string
+	// tlsDir has the certificates of the authority, the gateways and the agents.
+	tlsDir string
 }
 
 // member is a cluster of one node, with examples/collector/fleet-agent.yaml.
@@ -38,10 +43,16 @@ type member struct {
 
 func startFleet(tb testing.TB, gateways int, window string) *fleet {
 	tb.Helper()
-	f := &fleet{tb: tb, backend: startRecorder(tb)}
+	f := &fleet{tb: tb, backend: startRecorder(tb), tlsDir: tb.TempDir()}
+	authority, err := collector.NewAuthority(f.tlsDir)
+	require.NoError(tb, err)
+	require.NoError(tb, authority.Issue(f.tlsDir, "gateway", x509.ExtKeyUsageServerAuth))
+	require.NoError(tb, authority.Issue(f.tlsDir, "agent", x509.ExtKeyUsageClientAuth))
 	for i := range gateways {
 		address := freeAddress(tb)
-		settings := collector.Example("fleet-gateway.yaml", map[string]string{"KUBELAG_LISTEN": address, "KUBELAG_OTLP_ENDPOINT": f.backend.endpoint})
+		settings := collector.Example("fleet-gateway.yaml", map[string]string{
+			"KUBELAG_LISTEN": address, "KUBELAG_OTLP_ENDPOINT": f.backend.endpoint, "KUBELAG_TLS_DIR": f.tlsDir,
+		})
 		settings.Set["connectors.kubelag.window"] = window
 		f.gateways, f.addresses = append(f.gateways, startService(tb, fmt.Sprint("gateway-", i), settings)), append(f.addresses, address)
 	}
@@ -52,6 +63,7 @@ func (f *fleet) startMember(name string) *member {
 	m := &member{name: name, logs: &nodelogs.Folder{Dir: f.tb.TempDir()}}
 	settings := collector.Example("fleet-agent.yaml", map[string]string{
 		"KUBELAG_CLUSTER": name, "KUBELAG_NODE": "cp", "KUBELAG_LOG_DIR": m.logs.Dir, "KUBELAG_GATEWAYS": "[" + strings.Join(f.addresses, ", ") + "]",
+		"KUBELAG_TLS_DIR": f.tlsDir,
 	})
 	settings.Flags = []string{"--feature-gates=stanza.synchronousLogEmitter"}
 	m.agent = startService(f.tb, name, settings)
@@ -137,15 +149,66 @@ func TestFleetGivesEachClusterTheTreesOfOneProcess(t *testing.T) {
 	}
 }
 
-func TestDeadGatewayLosesOnlyWhatItHeld(t *testing.T) {
+func TestGatewayRefusesAnAgentUntilItHasTheRightCertificate(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, window)
+	lines := loadCapture(t, "leader-change")
+	m := f.startMember("blue")
+	require.NoError(t, m.agent.Stop())
+	// The agent still trusts the gateway, but another authority has signed its own certificate.
+	wrongDir := t.TempDir()
+	other, err := collector.NewAuthority(wrongDir)
+	require.NoError(t, err)
+	require.NoError(t, other.Issue(wrongDir, "agent", x509.ExtKeyUsageClientAuth))
+	m.agent.settings.Env["KUBELAG_TLS_DIR"] = wrongDir
+	m.agent.settings.Set["exporters.load_balancing.protocol.otlp.tls.ca_file"] = filepath.Join(f.tlsDir, "ca.crt")
+	m.agent.start()
+
+	require.NoError(t, m.logs.WriteAll(lines))
+	require.NoError(t, process.Poll(patiently(t), func(context.Context) error {
+		if !strings.Contains(readFile(t, m.agent.LogPath), "remote error: tls:") {
+			return errors.New("the agent has not been refused")
+		}
+		return nil
+	}))
+	assert.Zero(t, m.linesAt(f.gateways[0]))
+
+	require.NoError(t, m.agent.Stop())
+	m.agent.settings.Env["KUBELAG_TLS_DIR"] = f.tlsDir
+	m.agent.start()
+	f.backend.assertHasExactly(m.converted(t, lines))
+}
+
+func TestGatewayThatIsKilledAgainAndAgainLosesNothing(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t, 1, window)
+	m, lines := f.startMember("blue"), loadCapture(t, "contention")
+	want := m.converted(t, lines)
+
+	played := make(chan error, 1)
+	go func() { played <- capture.Play(t.Context(), lines, playSpeed, m.logs.Write) }()
+	// The long life has a checkpoint in it, and in the last one spans are sent after the checkpoint.
+	for _, life := range []time.Duration{3 * time.Second, 12 * time.Second, 2 * time.Second, 9 * time.Second} {
+		time.Sleep(life)
+		f.gateways[0].Kill()
+		f.gateways[0].start()
+	}
+	require.NoError(t, <-played)
+	f.backend.assertHasExactly(want)
+}
+
+func TestDeadGatewayHoldsUpOnlyItsOwnClusters(t *testing.T) {
 	t.Parallel()
 	t.Run("it comes back", func(t *testing.T) {
 		t.Parallel()
 		killGateway(t, func(f *fleet, _ *service) { f.gateways[0].start() })
 	})
-	t.Run("it is taken off the list", func(t *testing.T) {
+	t.Run("it is taken off the list, and started only to send what it holds", func(t *testing.T) {
 		t.Parallel()
-		killGateway(t, func(f *fleet, agent *service) { agent.settings.Env["KUBELAG_GATEWAYS"] = "[" + f.addresses[1] + "]" })
+		killGateway(t, func(f *fleet, agent *service) {
+			agent.settings.Env["KUBELAG_GATEWAYS"] = "[" + f.addresses[1] + "]"
+			f.gateways[0].start()
+		})
 	})
 }
 
@@ -176,8 +239,5 @@ func killGateway(t *testing.T, repair func(f *fleet, agent *service)) {
 	repair(f, hit.agent)
 	hit.agent.start()
 
-	assertNone(t, f.backend.waitFor(queued), "that waited in the agent's queue never came")
-	got := f.backend.spans()
-	assertNone(t, without(got, slices.Concat(held, queued, unharmed)), "are not in `kubelag convert`")
-	t.Logf("lost %d of the %d spans whose lines the gateway had taken", len(without(held, got)), len(held))
+	f.backend.assertHasExactly(slices.Concat(held, queued, unharmed))
 }

@@ -47,12 +47,17 @@ exporters:
       enabled: true
       initial_interval: 1s
       multiplier: 1.5
-      max_interval: 10s
+      max_interval: 5s # well within the gateway's max_delay
       max_elapsed_time: 0s # for ever
     protocol:
       otlp:
+        # A client certificate, and no token: a refused handshake is tried again,
+        # while a refused token makes the exporter drop the logs.
         tls:
-          insecure: true
+          ca_file: ${env:KUBELAG_TLS_DIR:-/etc/kubelag/tls}/ca.crt
+          cert_file: ${env:KUBELAG_TLS_DIR:-/etc/kubelag/tls}/agent.crt
+          key_file: ${env:KUBELAG_TLS_DIR:-/etc/kubelag/tls}/agent.key
+          reload_interval: 1h # takes up a renewed certificate
         # These would hold in memory what the queue above has on disk.
         sending_queue:
           enabled: false

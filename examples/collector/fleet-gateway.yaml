@@ -9,12 +9,21 @@ receivers:
       grpc:
         endpoint: ${env:KUBELAG_LISTEN:-127.0.0.1:14317}
         max_recv_msg_size_mib: 128 # an agent's 100 lines, of up to 1 MiB each
+        tls:
+          cert_file: ${env:KUBELAG_TLS_DIR:-/etc/kubelag/tls}/gateway.crt
+          key_file: ${env:KUBELAG_TLS_DIR:-/etc/kubelag/tls}/gateway.key
+          # Only an agent whose certificate this authority has signed is let in.
+          client_ca_file: ${env:KUBELAG_TLS_DIR:-/etc/kubelag/tls}/ca.crt
+          reload_interval: 1h # takes up a renewed certificate
 
 connectors:
   kubelag:
     cluster_attributes: [k8s.cluster.name]
     max_clusters: 256
     max_held_mib: 32 # for each cluster
+    # After a fault, one agent of a cluster may try again 8 s later than another.
+    max_delay: 10s
+    storage: file_storage # logs are written here before the agent lets go of them
 
 exporters:
   otlp_grpc:
@@ -41,6 +50,7 @@ extensions:
 service:
   extensions: [file_storage]
   pipelines:
+    # No batch processor: it would acknowledge what it holds only in memory.
     logs:
       receivers: [otlp]
       exporters: [kubelag]
