@@ -42,14 +42,16 @@ func (c *cluster) run(ctx context.Context, stopping <-chan struct{}) (lost int, 
 	defer ticker.Stop()
 	// Giving up on the next consumer must not cut short a write to storage.
 	storing := context.WithoutCancel(ctx)
-	heard := time.Now()
-	for time.Since(heard) < retireAfter {
+	// Silence is counted in ticks, since logs cannot come in while delivery is blocked.
+	var silence time.Duration
+	for silence < retireAfter {
 		select {
 		case d := <-c.inbox:
 			d.taken <- c.take(storing, d.records)
 			c.convert(ctx, c.sorter.takeExcess())
-			heard = time.Now()
+			silence = 0
 		case <-ticker.C:
+			silence += tick
 			c.convert(ctx, c.sorter.takeDue(time.Now()))
 			c.pipeline.Advance(ctx)
 			if c.keeper != nil {

@@ -229,7 +229,7 @@ func TestAnOutagePushesBackAndLosesNothing(t *testing.T) {
 		sink := new(consumertest.TracesSink)
 		var calls atomic.Int64
 		flaky, err := consumer.NewTraces(func(ctx context.Context, traces ptrace.Traces) error {
-			if n := calls.Add(1); n > 3 && n < 1000 { // more than an hour
+			if n := calls.Add(1); n > 3 && n < 2000 { // longer than a silent cluster is kept
 				return errors.New("the backend is down")
 			}
 			return sink.ConsumeTraces(ctx, traces)
@@ -238,7 +238,7 @@ func TestAnOutagePushesBackAndLosesNothing(t *testing.T) {
 		c := start(t, defaults(), flaky)
 		began := time.Now()
 		feed(t, c, observed(logs), asText, "blue")
-		assert.Greater(t, time.Since(began), time.Hour)
+		assert.Greater(t, time.Since(began), retireAfter)
 		require.NoError(t, c.Shutdown(t.Context()))
 		sameTrees(t, tracetest.Convert(t, converter.Settings{Cluster: "blue"}, logs...), tracetest.Trees(t, sink.AllTraces()))
 	})

@@ -39,11 +39,11 @@ func newSource(path string, resource map[string]string) *source {
 		resource = maps.Clone(resource)
 		delete(resource, "timeout")
 	}
-	key := path
+	parts := []string{path}
 	for _, name := range slices.Sorted(maps.Keys(resource)) {
-		key += "\x00" + name + "=" + resource[name]
+		parts = append(parts, name+"="+resource[name])
 	}
-	return &source{converter.Source{Path: path, Resource: resource}, key}
+	return &source{converter.Source{Path: path, Resource: resource}, strings.Join(parts, "\x00")}
 }
 
 // pathKeys are the attributes of a record that tell apart the files of one resource.
