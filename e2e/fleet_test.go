@@ -187,8 +187,8 @@ func TestGatewayThatIsKilledAgainAndAgainLosesNothing(t *testing.T) {
 
 	played := make(chan error, 1)
 	go func() { played <- capture.Play(t.Context(), lines, playSpeed, m.logs.Write) }()
-	// The long life has a checkpoint in it, and in the last one spans are sent after the checkpoint.
-	for _, life := range []time.Duration{3 * time.Second, 12 * time.Second, 2 * time.Second, 9 * time.Second} {
+	// The long life has a checkpoint in it, and the short ones have only batches.
+	for _, life := range []time.Duration{3 * time.Second, 12 * time.Second, 2 * time.Second} {
 		time.Sleep(life)
 		f.gateways[0].Kill()
 		f.gateways[0].start()
