@@ -30,8 +30,6 @@ type logsConnector struct {
 	outputs   live.Outputs
 	// store is nil without storage.
 	store *store
-	// unstartedPorts needs no lock: the Collector creates and starts components one by one.
-	unstartedPorts int
 
 	mu sync.Mutex
 	// clusters is nil after Shutdown.

@@ -3,7 +3,6 @@ package kubelagconnector
 import (
 	"context"
 
-	"go.opentelemetry.io/collector/component"
 	"go.opentelemetry.io/collector/connector"
 	"go.opentelemetry.io/collector/consumer"
 	"go.opentelemetry.io/collector/pdata/plog"
@@ -17,7 +16,7 @@ var connectors live.Shared[*logsConnector]
 // signal that comes out, and hands all of them the same logs, from every logs
 // pipeline. They share one logsConnector, and only the first passes logs to it.
 type port struct {
-	shared   *live.Instance[*logsConnector]
+	*live.Instance[*logsConnector]
 	consumes bool
 }
 
@@ -26,25 +25,9 @@ func newPort(set connector.Settings, config *Config, connect func(*live.Outputs)
 	if err != nil {
 		return nil, err
 	}
-	c := shared.Component
-	connect(&c.outputs)
-	c.unstartedPorts++
-	return &port{shared: shared, consumes: c.unstartedPorts == 1}, nil
+	connect(&shared.Component.outputs)
+	return &port{Instance: shared, consumes: shared.IsFirst()}, nil
 }
-
-// Start waits for the last port. Only then have the exporters of every signal
-// started, and a cluster that comes from storage may send at once.
-func (p *port) Start(ctx context.Context, host component.Host) error {
-	c := p.shared.Component
-	c.unstartedPorts--
-	if c.unstartedPorts > 0 {
-		return nil
-	}
-	return p.shared.Start(ctx, host)
-}
-
-// Shutdown acts at the first port, when the receivers have stopped and no exporter has.
-func (p *port) Shutdown(ctx context.Context) error { return p.shared.Shutdown(ctx) }
 
 func (*port) Capabilities() consumer.Capabilities { return consumer.Capabilities{} }
 
@@ -52,5 +35,5 @@ func (p *port) ConsumeLogs(ctx context.Context, logs plog.Logs) error {
 	if !p.consumes {
 		return nil
 	}
-	return p.shared.Component.ConsumeLogs(ctx, logs)
+	return p.Component.ConsumeLogs(ctx, logs)
 }
