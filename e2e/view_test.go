@@ -199,7 +199,7 @@ func TestViewOfTooManyTracesKeepsTheSlowestAndSaysSo(t *testing.T) {
 		log.WriteString(slowGet(fmt.Sprint("id-", i), fmt.Sprintf("web-%05d", i), "kubelet", viewNoon.Add(time.Duration(i)*time.Second), time.Second+time.Duration(i)*time.Millisecond))
 	}
 	v := openViewer(t, writeView(t, log.String()))
-	v.shows("#summary", "50,010 slow requests")
+	v.shows("#summary", "50,010 slow or failed requests")
 	v.shows("#notes", "holds the 50,000 slowest traces, and leaves out 10 quicker ones")
 	v.shows("#trace > h2", "web-50009")
 	assert.Less(t, len(v.column(1)), 100, "only the rows in sight are elements")
