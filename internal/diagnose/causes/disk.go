@@ -67,7 +67,7 @@ func examineShortSyncs(e *episode.Episode) Finding {
 		}
 	case len(own(e, fact.Election)) > 0, !known:
 		return Finding{Fit: NotRuledOut}
-	case e.History.HasPeers() && len(heartbeats) == 0 && len(own(e, fact.ReadIndexSlow)) > 0 && leaderIsHeard(e):
+	case e.History.HasPeers() && len(heartbeats) == 0 && longestWait(e.Calls()).Length() >= kube.SlowRequest && leaderIsHeard(e):
 		return Finding{Fit: NotRuledOut} // its heartbeats would have been late
 	case sync != nil && lacksCPU(e) < Likely && !e.History.Lengths.Hints():
 		summary := "Calls waited for etcd's log to be synced, as they did " + words.Duration(-e.Overlap(episode.During(sync))) +

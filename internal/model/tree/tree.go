@@ -93,6 +93,19 @@ func (s *Span) Slowness() (d time.Duration) {
 	for _, child := range s.Children {
 		d = max(d, child.Duration())
 	}
+	if s.Has(attr.Subresource) {
+		// The block of a pod's log, or of a proxy, lasts as long as the stream.
+		d -= min(s.longestIn(attr.LayerResponse), d)
+	}
+	return d
+}
+
+func (s *Span) longestIn(layer string) (d time.Duration) {
+	s.Walk(func(inner *Span) {
+		if inner.Text(attr.Layer) == layer {
+			d = max(d, inner.Duration())
+		}
+	})
 	return d
 }
 
