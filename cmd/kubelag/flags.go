@@ -2,16 +2,17 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/cli/cluster"
 	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/zone"
 )
@@ -22,18 +23,20 @@ type logFlags struct {
 	timezone, since, until string
 	// counting means that the command counts requests, and makes no use of traces.
 	counting bool
+
+	live    bool
+	cluster cluster.Options
+	// filesOnly means that the cluster, if there is one, is not an input this time.
+	filesOnly bool
 }
 
-// addLogFlags also makes cmd require at least one path.
+// addLogFlags also makes cmd require a path or a cluster.
 func addLogFlags(cmd *cobra.Command) *logFlags {
-	cmd.Args = func(_ *cobra.Command, paths []string) error {
-		if len(paths) == 0 {
-			return errors.New("name a file, a folder, an archive, or - for standard input")
-		}
-		return nil
-	}
 	l, f := &logFlags{}, cmd.Flags()
+	cmd.Args = l.checkInputs
+	cmd.Use = strings.Replace(cmd.Use, "PATH...", "[PATH...]", 1)
 	f.SortFlags = false
+	l.addClusterFlags(cmd)
 	f.StringVar(&l.since, "since", "", "keep traces that end after this `time`: 2026-03-04T10:00:00Z, or 2h for two hours ago")
 	f.StringVar(&l.until, "until", "", "keep traces that start before this `time`")
 	f.DurationVar(&l.Filter.MinDuration, "min-duration", 0, "keep traces at least this long")

@@ -26,7 +26,7 @@ const (
 
 func main() {
 	tuneGC()
-	os.Exit(execute(interruptible(), newRootCommand()))
+	os.Exit(execute(interruptible(), commandFor(os.Args)))
 }
 
 // tuneGC lets garbage pile up to a fixed size: a conversion makes much and keeps little.
@@ -45,7 +45,8 @@ func newRootCommand() *cobra.Command {
 controller reconciles into span trees, one for each slow request, under its audit id.
 
 PATH is a file, a folder, an archive, or - for standard input. What a line is,
-is found from its content, so any mix of logs can be given in any order.`,
+is found from its content, so any mix of logs can be given in any order.
+With --live, --kubeconfig or --context, a running cluster is an input too.`,
 		Example: `  kubelag show apiserver.log etcd.log
   kubectl -n kube-system logs -l tier=control-plane --prefix --tail=-1 | kubelag show -
   kubelag replay --endpoint localhost:4317 --insecure /var/log/pods`,
@@ -72,20 +73,21 @@ func (f failure) Unwrap() error { return f.error }
 
 func execute(ctx context.Context, root *cobra.Command) int {
 	cmd, err := root.ExecuteContextC(ctx)
+	prefix := root.DisplayName() + ":"
 	switch stderr := root.ErrOrStderr(); {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		fmt.Fprintln(stderr, "kubelag: interrupted")
+		fmt.Fprintln(stderr, prefix, "interrupted")
 		return exitInterrupted
 	case errors.As(err, new(metCondition)):
-		fmt.Fprintln(stderr, "kubelag:", err)
+		fmt.Fprintln(stderr, prefix, err)
 		return exitFound
 	case errors.As(err, new(failure)):
-		fmt.Fprintln(stderr, "kubelag:", words.Clean(err.Error()))
+		fmt.Fprintln(stderr, prefix, words.Clean(err.Error()))
 		return exitFailed
 	default:
-		fmt.Fprintf(stderr, "kubelag: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "%s %v\nSee '%s --help'.\n", prefix, err, cmd.CommandPath())
 		return exitUsage
 	}
 }

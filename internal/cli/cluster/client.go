@@ -1,0 +1,115 @@
+// Package cluster gets the logs of a running control plane through its apiserver.
+// That server may be suffering, so it gets only GETs, a few at a time, each bounded
+// in time and size. What cannot be had becomes a [Gap], and costs nothing else.
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // kubectl has this provider too
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+const (
+	// DefaultSpan is how far back the logs are read.
+	DefaultSpan = time.Hour
+	// DefaultLimitBytes is more than a kubelet keeps of one container: five files of 10 MiB.
+	DefaultLimitBytes = 64 << 20
+	// DefaultTimeout outlasts most stalls of etcd, from which the apiserver reads a pod before it serves its log.
+	DefaultTimeout = 20 * time.Second
+)
+
+// Options say which cluster is read, and how much of it. A zero value means the default.
+type Options struct {
+	Kubeconfig, Context string
+	Since, Until        time.Time
+	// Selectors add pods, each as [NAMESPACE/]SELECTOR.
+	Selectors []string
+	// NodeLogs allows requests to nodes/proxy.
+	NodeLogs bool
+	// LimitBytes bounds each log.
+	LimitBytes int64
+	// Timeout is how long the server may stay silent in a request.
+	Timeout   time.Duration
+	UserAgent string
+	// Redact keeps names and the server's words out of Found.Missing.
+	Redact bool
+}
+
+// Client reads one cluster. It is safe for concurrent use.
+type Client struct {
+	options Options
+	http    *http.Client
+	server  *url.URL
+	// name is the cluster's in the kubeconfig.
+	name      string
+	operators []search
+	// version is the apiserver's, once it has told it.
+	version atomic.Pointer[string]
+
+	done, total, received atomic.Int64
+}
+
+// Connect reads the kubeconfig as kubectl does. It sends nothing.
+func Connect(o Options) (*Client, error) {
+	o.LimitBytes = cmp.Or(o.LimitBytes, DefaultLimitBytes)
+	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	if o.Since.IsZero() {
+		o.Since = cmp.Or(o.Until, time.Now()).Add(-DefaultSpan)
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = o.Kubeconfig
+	rules.MigrationRules = nil // they would write to the user's files
+	rules.WarnIfAllMissing = false
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context})
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no kubeconfig names a cluster: give --kubeconfig or --context, or set KUBECONFIG")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	config.UserAgent = cmp.Or(o.UserAgent, "kubelag")
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	c := &Client{options: o, server: server, name: clusterName(loader, o.Context)}
+	c.http = &http.Client{Transport: transport, CheckRedirect: refuseRedirect}
+	namespace, _, err := loader.Namespace()
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	for _, selector := range o.Selectors {
+		c.operators = append(c.operators, operatorSearch(selector, namespace))
+	}
+	return c, nil
+}
+
+// refuseRedirect keeps the credentials, which the transport adds to every request, from any other host.
+func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+func clusterName(loader clientcmd.ClientConfig, contextName string) string {
+	raw, err := loader.RawConfig()
+	chosen := raw.Contexts[cmp.Or(contextName, raw.CurrentContext)]
+	if err != nil || chosen == nil {
+		return ""
+	}
+	return chosen.Cluster
+}
+
+// Progress says how many logs Fetch has finished, of how many, and how many bytes have come.
+func (c *Client) Progress() (done, total, bytes int64) {
+	return c.done.Load(), c.total.Load(), c.received.Load()
+}

@@ -1,0 +1,15 @@
+package fact
+
+// The messages of the lines in which kubelag itself writes down the status of a cluster's pods. Bundles hold them.
+const (
+	PodKilled        = "Pod status: OOMKilled"
+	PodKilledAtLimit = "Pod status: at its memory limit, OOMKilled"
+	PodFailed        = "Pod status: container failed"
+	PodEnded         = "Pod status: container ended"
+	PodCPULimit      = "Pod status: container has a CPU limit"
+	PodTraces        = "Pod status: every apiserver logs Trace blocks"
+	PodRunsAPIServer = "Pod status: runs an apiserver"
+)
+
+// kubelet is the writer of a pod's status. As the container's own, a line would pass for a sign that it ran and that its log is here.
+const kubelet = "kubelet"
