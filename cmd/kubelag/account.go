@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/cli/cluster"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
@@ -15,18 +17,7 @@ import (
 func (in *logs) writeAccount(complete bool) {
 	w, r := in.cmd.ErrOrStderr(), in.batch.Report()
 	screen := terminal.ScreenOf(w)
-	say := func(style terminal.Style, label, text string) {
-		lines := []string{words.Clean(text)}
-		if screen.Live {
-			lines = terminal.Wrap(text, screen.Width-9)
-		}
-		for _, line := range lines {
-			if line != "" {
-				fmt.Fprintf(w, "%s %s\n", screen.Paint(style, fmt.Sprintf("%-8s", label)), line)
-			}
-			label = ""
-		}
-	}
+	say := func(style terminal.Style, label, text string) { writeLabelled(w, style, label, text) }
 	sayAll := func(style terminal.Style, label string, texts []string) {
 		const most = 8
 		if len(texts) > most+1 {
@@ -39,7 +30,7 @@ func (in *logs) writeAccount(complete bool) {
 	if screen.Live {
 		fmt.Fprintln(w)
 	}
-	if in.summary.Files > 0 || len(in.summary.Errors) == 0 {
+	if in.hasInput() {
 		say(terminal.Dim, "Read", words.Count(in.summary.Files, "file")+", "+words.Count(r.Lines, "line")+", "+words.Bytes(r.Bytes))
 	} else {
 		complete = false
@@ -56,12 +47,31 @@ func (in *logs) writeAccount(complete bool) {
 	}
 	sayAll(terminal.Dim, "Skipped", skipped(r, in.summary.Binary))
 	sayAll(terminal.Yellow, "Warning", append(in.warnings, slices.Compact(in.summary.Warnings)...))
+	writeMissing(w, cluster.Describe(in.missing, false))
 	sayAll(terminal.Red, "Error", in.summary.Errors)
 	if complete {
 		sayAll(terminal.Cyan, "Advice", in.batch.Advice())
 	}
 	for _, note := range in.notes {
 		fmt.Fprintln(w, note)
+	}
+}
+
+// labelWidth fits the longest label.
+const labelWidth = 8
+
+// writeLabelled writes one entry of the account, if it has any text.
+func writeLabelled(w io.Writer, style terminal.Style, label, text string) {
+	screen := terminal.ScreenOf(w)
+	lines := []string{words.Clean(text)}
+	if screen.Live {
+		lines = terminal.Wrap(text, screen.Width-labelWidth-1)
+	}
+	for _, line := range lines {
+		if line != "" {
+			fmt.Fprintf(w, "%s %s\n", screen.Paint(style, fmt.Sprintf("%-*s", labelWidth, label)), line)
+		}
+		label = ""
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubelag/kubelag/internal/cli/cluster"
 	"github.com/kubelag/kubelag/internal/cli/report"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
 	"github.com/kubelag/kubelag/internal/diagnose"
@@ -32,7 +33,8 @@ func newDiffCommand() *cobra.Command {
 		Use:   "diff BEFORE AFTER",
 		Short: "Say what changed in rate, latency or errors",
 		Long: `Compare the requests of two audit or HTTP logs, each a file, a folder or an
-archive. With --before or --after, compare two times of the same logs instead.`,
+archive. With --before or --after, compare two times of the same logs instead.
+A cluster takes the place of AFTER.`,
 		Example: `  kubelag diff monday/ tuesday/
   kubelag diff --after 2026-03-04T10:00..2026-03-04T10:20 audit*.log`,
 	}
@@ -87,12 +89,20 @@ func (d *diff) read(cmd *cobra.Command, paths []string, add func(*traffic.Reques
 }
 
 func (d *diff) readBoth(cmd *cobra.Command, paths []string, finish func(*logs) error) error {
-	if len(paths) != 2 || slices.Equal(paths, []string{"-", "-"}) {
-		return errors.New("name two logs, BEFORE and AFTER, or give --before or --after")
+	// The cluster takes the place of AFTER.
+	wanted := 2
+	if d.flags.usesCluster(cmd) {
+		wanted = 1
 	}
-	if err := d.read(cmd, paths[:1], d.sides[0].Add, nil); err != nil {
+	if len(paths) != wanted || slices.Equal(paths, []string{"-", "-"}) {
+		return errors.New("name two logs, BEFORE and AFTER, or only BEFORE with --live; or give --before or --after")
+	}
+	d.flags.filesOnly = true
+	err := d.read(cmd, paths[:1], d.sides[0].Add, nil)
+	if err != nil {
 		return err
 	}
+	d.flags.filesOnly = false
 	return d.read(cmd, paths[1:], d.sides[1].Add, finish)
 }
 
@@ -109,6 +119,11 @@ func (d *diff) readWindows(cmd *cobra.Command, paths []string, finish func(*logs
 	after, err := parseWindow(d.after, settings.Timezone, now)
 	if err != nil {
 		return fmt.Errorf("--after: %w", err)
+	}
+	// A cluster is read from far enough back for the side before.
+	d.flags.cluster.Since = before.from
+	if before.from.IsZero() && !cmp.Or(before.to, after.from).IsZero() {
+		d.flags.cluster.Since = cmp.Or(before.to, after.from).Add(-cluster.DefaultSpan)
 	}
 	return d.read(cmd, paths, func(r *traffic.Request) {
 		isAfter := after.holds(r.End) || d.after == "" && !before.holds(r.End)

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter"
+	"github.com/kubelag/kubelag/internal/cli/cluster"
 	"github.com/kubelag/kubelag/internal/cli/input"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
 	"github.com/kubelag/kubelag/internal/diagnose/signal"
@@ -26,13 +27,16 @@ type logs struct {
 	redacted, counting bool
 	coverage           tap.Coverage
 	signal             signal.Settings
+	// missing is what a cluster did not give, now or when a bundle was made. If it gave nothing, it is silent.
+	missing       []cluster.Gap
+	clusterSilent bool
 	// warnings are about the settings.
 	warnings []string
 	// notes are the command's own last words, after the account.
 	notes []string
 }
 
-// withLogs reads the paths, lets work use the traces, and ends with the account.
+// withLogs reads the cluster and the paths, lets work use the traces, and ends with the account.
 func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs) error) error {
 	settings, err := l.settings(time.Now())
 	if err != nil {
@@ -43,21 +47,30 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 	}
 	in := &logs{cmd: cmd, warnings: environmentWarnings(settings), redacted: settings.Redact, counting: l.counting, signal: signalSettings(settings)}
 	if t := settings.Tap; t != nil {
-		t.Coverage = tap.Both(t.Coverage, func(c tap.Coverage) { in.coverage = c })
+		cover := tap.Both(t.Coverage, func(c tap.Coverage) { in.coverage = c })
+		t.Coverage = func(c tap.Coverage) { cover(in.withMissing(c)) }
 	}
 	in.batch, err = converter.NewBatch(settings)
 	if err != nil {
 		return err
 	}
 	defer in.batch.Close()
-	err = in.read(paths)
+	if l.usesCluster(cmd) {
+		err = in.readCluster(l, settings)
+	}
 	if err == nil {
-		if in.summary.Files > 0 || len(in.summary.Errors) == 0 {
+		err = in.read(cmd.InOrStdin(), paths)
+	}
+	if err == nil {
+		if in.hasInput() {
 			err = work(in)
 		}
 		if cmd.Context().Err() == nil {
 			in.writeAccount(err == nil)
 		}
+	}
+	if err == nil && in.clusterSilent {
+		err = errNoClusterLog
 	}
 	if n := len(in.summary.Errors); err == nil && n > 0 {
 		err = errors.New(words.Count(n, "input") + " could not be read")
@@ -68,10 +81,16 @@ func (l *logFlags) withLogs(cmd *cobra.Command, paths []string, work func(*logs)
 	return nil
 }
 
-func (in *logs) read(paths []string) error {
-	reader := input.Reader{Stdin: in.cmd.InOrStdin(), Visit: func(ctx context.Context, name string, r io.Reader) error {
+// hasInput is false if nothing was read, and that was for a fault.
+func (in *logs) hasInput() bool {
+	return in.summary.Files > 0 || len(in.summary.Errors) == 0 && !in.clusterSilent
+}
+
+func (in *logs) read(stdin io.Reader, paths []string) error {
+	bundled := &bundles{alone: isOneFile(paths), next: func(ctx context.Context, name string, r io.Reader) error {
 		return in.batch.Read(ctx, converter.Source{Path: name}, r)
 	}}
+	reader := input.Reader{Stdin: stdin, Visit: bundled.visit}
 	defer terminal.ShowProgress(in.cmd.ErrOrStderr(), func() (string, float64) {
 		done, total := reader.Progress()
 		if done > total || total == 0 {
@@ -79,8 +98,13 @@ func (in *logs) read(paths []string) error {
 		}
 		return "reading " + words.Bytes(total), float64(done) / float64(total)
 	})()
-	var err error
-	in.summary, err = reader.Read(in.cmd.Context(), paths)
+	summary, err := reader.Read(in.cmd.Context(), paths)
+	bundled.addTo(&summary)
+	in.missing = append(in.missing, bundled.gaps...)
+	in.summary.Files += summary.Files
+	in.summary.Binary += summary.Binary
+	in.summary.Warnings = append(in.summary.Warnings, summary.Warnings...)
+	in.summary.Errors = append(in.summary.Errors, summary.Errors...)
 	return err
 }
 

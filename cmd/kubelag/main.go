@@ -54,7 +54,7 @@ With --live, --kubeconfig or --context, a running cluster is an input too.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newViewCommand(), newExplainCommand(), newTopCommand(), newDiffCommand(), newShowCommand(), newConvertCommand(), newReplayCommand())
+	root.AddCommand(newViewCommand(), newExplainCommand(), newTopCommand(), newDiffCommand(), newShowCommand(), newConvertCommand(), newReplayCommand(), newCollectCommand())
 	addCompletion(root)
 	return root
 }

@@ -24,12 +24,16 @@ func addOutputFlag(cmd *cobra.Command, usage string) *string {
 	return cmd.Flags().StringP(outputFlag, "o", "", usage)
 }
 
-// writeTo writes to standard output, or to a file that appears only when it is whole.
 func (in *logs) writeTo(path string, write func(io.Writer) error) error {
+	return writeTo(in.cmd, path, write)
+}
+
+// writeTo writes to standard output, or to a file that appears only when it is whole.
+func writeTo(cmd *cobra.Command, path string, write func(io.Writer) error) error {
 	if path == "" || path == "-" {
-		return write(in.cmd.OutOrStdout())
+		return write(cmd.OutOrStdout())
 	}
-	return atomicfile.Write(in.cmd.Context(), path, write)
+	return atomicfile.Write(cmd.Context(), path, write)
 }
 
 // checkOutput refuses a -o that would destroy evidence. "view -o logs/*.log",
@@ -49,6 +53,9 @@ func checkOutput(cmd *cobra.Command, inputs []string) error {
 	}
 	if slices.ContainsFunc(inputs, func(input string) bool { return isFile(cmd, input, old) }) {
 		return refuse("is an input")
+	}
+	if isFile(cmd, cmd.Flags().Lookup("kubeconfig").Value.String(), old) {
+		return refuse("is the kubeconfig")
 	}
 	switch contentOf(cmd.Context(), path) {
 	case logContent:

@@ -25,6 +25,7 @@ var formats = []*format{
 	webhookFailure,
 	serverIdentity,
 	serverStart,
+	podIdentity,
 	etcdTrace,
 	etcdStats,
 	etcdApply,

@@ -28,6 +28,7 @@ const (
 	Verbose     Kind = "a server logs Trace blocks"
 	Stopping    Kind = "a server was told to stop"
 	Exited      Kind = "a control-plane process exited"
+	Ended       Kind = "a container ended"
 	StartFailed Kind = "the apiserver failed to start"
 	CrashLoop   Kind = "a control-plane container kept failing"
 	ProbeFailed Kind = "a control-plane container failed a probe"

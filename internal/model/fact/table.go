@@ -43,7 +43,8 @@ var controlPlaneName = re(`^(?:` + controlPlane + `)(?:-server)?$`)
 func IsControlPlane(name string) bool { return controlPlaneName.MatchString(name) }
 
 var (
-	peer = field(`(?:remote-peer-id|peer-id|remote-member-id)`)
+	peer      = field(`(?:remote-peer-id|peer-id|remote-member-id)`)
+	container = re(`"container":"([^"]+)`)
 	// storeAddress tells etcd's and kine's addresses from those of the runtime, a CSI driver or a tracing backend.
 	storeAddress = re(`:\d*2?379\b|kine|etcd`)
 	// apiURL is in the error of any request to an apiserver.
@@ -86,6 +87,15 @@ var table = []Row{
 	{Where: AtStart, Text: "closing etcd server", Kind: Stopping, Program: Etcd},
 	{Where: AtStart, Text: "ready to serve client requests", Kind: Serving, Program: Etcd},
 	{Where: AtStart, Text: "Kine available at", Kind: Serving, Program: Kine},
+
+	// The status of pods. The end of any other container than a server's is no outage.
+	{Where: AtStart, Text: PodKilled, Kind: OOMKill, Program: kubelet, Subject: container},
+	{Where: AtStart, Text: PodKilledAtLimit, Kind: LimitKill, Program: kubelet, Subject: container},
+	{Where: AtStart, Text: PodFailed, Kind: Exited, Program: kubelet, Only: re(`"container":"(?:kube-apiserver|etcd)"`), Subject: container},
+	{Where: AtStart, Text: PodFailed, Kind: Ended, Program: kubelet, Subject: container},
+	{Where: AtStart, Text: PodEnded, Kind: Ended, Program: kubelet, Subject: container},
+	{Where: AtStart, Text: PodCPULimit, Kind: CPULimit, Program: kubelet, Subject: container},
+	{Where: AtStart, Text: PodTraces, Kind: Verbose, Program: APIServer},
 
 	// etcd's own lines.
 	{Where: AtStart, Text: "waiting for ReadIndex response took too long", Kind: ReadIndexSlow, Program: Etcd},
