@@ -49,6 +49,10 @@ func (c *Client) Fetch(ctx context.Context) (*Snapshot, error) {
 		snapshot.Answered = snapshot.Answered || j.answered
 		err = errors.Join(err, j.err)
 	}
+	logs, _ := snapshot.Size()
+	if snapshot.Answered && logs == 0 {
+		snapshot.Gaps = append(snapshot.Gaps, Gap{Kind: noLines, Time: c.options.Since})
+	}
 	err = errors.Join(ctx.Err(), err)
 	if err != nil {
 		snapshot.Close()

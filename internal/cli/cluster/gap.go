@@ -51,6 +51,7 @@ const (
 	gone          kind = "gone"
 	unknownStart  kind = "unknown-start"
 	empty         kind = "empty"
+	noLines       kind = "no-lines"
 	notRunning    kind = "not-running"
 	earlierRuns   kind = "earlier-runs"
 	newPod        kind = "new-pod"
@@ -87,6 +88,7 @@ var sentences = map[kind]string{
 	gone:          "The log of NAME begins only at TIME: its node keeps nothing older.",
 	unknownStart:  "The log of NAME may lack its start: the kubelet did not say whether it rotated it.",
 	empty:         "The log of NAME is empty, as it is just after the kubelet has rotated it.",
+	noLines:       "No log has a line in the time from TIME. Check `--since`, and this machine's clock.",
 	notRunning:    "The container of NAME is not running.",
 	earlierRuns:   "The log of NAME begins only at TIME: it restarted before that, and the kubelet keeps no earlier run.",
 	newPod:        "The log of NAME begins only at TIME, with its pod. If that replaced another, the other's log is gone.",

@@ -101,9 +101,8 @@ func before(newer extent, read layout) layout {
 	met := false
 	return func(raw []byte) (line, bool) {
 		l, keep := read(raw)
-		if keep && !newer.first.IsZero() {
-			met = met || l.time.After(newer.first) || l.time.Equal(newer.first) && bytes.Equal(l.text, newer.firstText)
-		}
+		// Times alone would not do: those of a log's lines are not quite in order.
+		met = met || keep && l.time.Equal(newer.first) && bytes.Equal(l.text, newer.firstText)
 		return l, keep && !met
 	}
 }

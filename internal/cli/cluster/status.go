@@ -42,14 +42,12 @@ func (c *Client) end() time.Time {
 
 type statusWriter struct {
 	bytes.Buffer
+	// end is zero if the asked time has none.
 	since, end time.Time
 }
 
 func (c *Client) statusLines(s *survey) []byte {
-	w := &statusWriter{since: c.options.Since, end: time.Now()}
-	if end := c.end(); !end.IsZero() && end.Before(w.end) {
-		w.end = end
-	}
+	w := &statusWriter{since: c.options.Since, end: c.end()}
 	var servers []*container
 	for _, container := range s.containers {
 		w.writeEnd(container, container.status.LastState.Terminated)
@@ -73,7 +71,7 @@ func (w *statusWriter) write(c *container, at time.Time, message, fields string)
 
 // writeEnd passes over a run that ended outside the asked time: the status keeps it for months.
 func (w *statusWriter) writeEnd(c *container, ended *run) {
-	if ended == nil || ended.FinishedAt.Before(w.since) || ended.FinishedAt.After(w.end) {
+	if ended == nil || ended.FinishedAt.Before(w.since) || !w.end.IsZero() && ended.FinishedAt.After(w.end) {
 		return
 	}
 	message := fact.PodEnded
@@ -93,8 +91,12 @@ func (w *statusWriter) writeLimit(c *container) {
 	if limit == "" || c.component != apiserver && c.component != etcd {
 		return
 	}
-	first := later(w.since, w.end.Add(-limitsFor)).Truncate(limitEvery)
-	for at := first; at.Before(w.end); at = at.Add(limitEvery) {
+	end := time.Now()
+	if !w.end.IsZero() && w.end.Before(end) {
+		end = w.end
+	}
+	first := later(w.since, end.Add(-limitsFor)).Truncate(limitEvery)
+	for at := first; at.Before(end); at = at.Add(limitEvery) {
 		w.write(c, later(at, w.since), fact.PodCPULimit, fmt.Sprintf(`,"limit":%q`, segment(limit)))
 	}
 }
