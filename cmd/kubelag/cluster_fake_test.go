@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -19,6 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kubelag/kubelag/internal/cli/input"
 	"github.com/kubelag/kubelag/internal/diagnose"
 )
 
@@ -193,8 +196,14 @@ var clockOfLine = regexp.MustCompile(`^(?:[IWEF]1225 |\{"level":"\w+","ts":"2026
 // stamped gives a real log the times that the kubelet would.
 func stamped(t *testing.T, path string) string {
 	t.Helper()
-	text, err := os.ReadFile(path)
+	var text []byte
+	reader := input.Reader{Visit: func(_ context.Context, _ string, r io.Reader) (err error) {
+		text, err = io.ReadAll(r)
+		return err
+	}}
+	_, err := reader.Read(t.Context(), []string{path})
 	require.NoError(t, err)
+	require.NotEmpty(t, text)
 	var out strings.Builder
 	var at time.Time
 	for line := range strings.Lines(string(text)) {

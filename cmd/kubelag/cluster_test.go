@@ -322,3 +322,14 @@ func TestTimeWithNoLineIsNoAllClear(t *testing.T) {
 	assert.Equal(t, diagnose.CannotTell, r.Verdict)
 	assert.Contains(t, r.Gaps[0], "No log has a line in the time from 2026-12-25 05:45:00 UTC")
 }
+
+func TestCPULimitIsEvidenceOfThrottling(t *testing.T) {
+	const recording = "../../testdata/captures/faults/cpu-throttled/"
+	c := newFakeCluster(t)
+	c.pods[0].log += stamped(t, recording+"apiserver.log.gz")
+	c.pods[1].log += stamped(t, recording+"etcd.log.gz")
+	c.pods[1].spec += `,"resources":{"limits":{"cpu":"100m"}}`
+	worst := c.explain("--since", "2026-12-25T16:00:00Z", "--until", "2026-12-25T17:00:00Z").Causes[0].Worst
+	assert.Equal(t, "cpu-throttled", worst.Cause)
+	assert.Contains(t, worst.Evidence[0].Line, `"container":"etcd","limit":"100m"`)
+}
