@@ -12,6 +12,9 @@ RELEASE := aeb3f1e530760fa6859b029b46f83ab1641aa293
 PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64 windows_arm64
 DIST ?= dist
 
+# Where the archives will be published. The krew manifest points there.
+DOWNLOADS ?= https://github.com/kubelag/kubelag/releases/download/$(VERSION)
+
 # Other people's programs are built or installed once, outside the checkout,
 # and linked into bin/.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kubelag
@@ -48,9 +51,11 @@ MODULES = $(patsubst %/go.mod,%,$(filter-out ./_build/%,$(wildcard ./go.mod ./*/
 
 # Each release archive holds one folder of its own name, which ends in the platform.
 CLI := $(DIST)/kubelag_$(VERSION)
+PLUGIN := $(DIST)/kubectl-lag_$(VERSION)
 OTELCOL := $(DIST)/otelcol-kubelag_$(VERSION)
-ARCHIVES := $(patsubst %,$(CLI)_%.tar.gz,$(filter-out windows_%,$(PLATFORMS))) \
-	$(patsubst %,$(CLI)_%.zip,$(filter windows_%,$(PLATFORMS))) \
+for_every_platform = $(patsubst %,$(1)_%.tar.gz,$(filter-out windows_%,$(PLATFORMS))) \
+	$(patsubst %,$(1)_%.zip,$(filter windows_%,$(PLATFORMS)))
+ARCHIVES := $(call for_every_platform,$(PLUGIN)) $(call for_every_platform,$(CLI)) \
 	$(patsubst %,$(OTELCOL)_%.tar.gz,$(filter linux_%,$(PLATFORMS)))
 FOLDERS := $(patsubst %.zip,%,$(ARCHIVES:.tar.gz=))
 
@@ -59,8 +64,9 @@ FOLDERS := $(patsubst %.zip,%,$(ARCHIVES:.tar.gz=))
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
 
-build: ## Build the CLI, bin/kubelag
+build: ## Build the CLI, bin/kubelag, and link it as the plugin, bin/kubectl-lag
 	$(GO_BUILD) -ldflags '-X main.version=$(VERSION)' -o bin/kubelag ./cmd/kubelag
+	ln -sf kubelag bin/kubectl-lag
 
 test: ## Run the tests that need only Go (TESTFLAGS=-race passes flags on)
 	go test $(TESTFLAGS) ./...
@@ -70,8 +76,9 @@ collector: $(BUILDER) | bin ## Build a collector with the kubelag receiver, bin/
 	env 'dist.version=$(VERSION)' $(BUILDER) --config otelcol-builder.yaml
 	mv _build/otelcol-kubelag bin/
 
-dist: $(ARCHIVES) ## Build release archives and checksums in dist/ (PLATFORMS=linux_amd64 narrows them)
+dist: $(ARCHIVES) ## Build release archives, checksums and the krew manifest in dist/ (PLATFORMS=linux_amd64 narrows them)
 	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) $(notdir $^) > checksums.txt
+	.ci/krew-manifest '$(VERSION)' '$(DOWNLOADS)' < $(DIST)/checksums.txt > $(DIST)/lag.yaml
 	rm -r $(FOLDERS)
 
 jaeger: $(JAEGER) | bin ## Build Jaeger, bin/jaeger (minutes, the first time)
@@ -138,12 +145,19 @@ bin:
 	mkdir -p bin
 
 platform = GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*))
+exe = $(if $(filter windows_%,$*),.exe)
 .PHONY: $(FOLDERS)
 
 $(filter $(CLI)_%,$(FOLDERS)): $(CLI)_%:
 	rm -rf $@ && mkdir -p $@/examples
 	$(platform) $(GO_BUILD) -ldflags '-s -w -X main.version=$(VERSION)' -o $@/ ./cmd/kubelag
 	cp -R LICENSE README.md docs $@ && cp -R examples/slow-disk $@/examples
+
+# The plugin is the CLI under another name.
+$(filter $(PLUGIN)_%,$(FOLDERS)): $(PLUGIN)_%: $(CLI)_%
+	rm -rf $@ && mkdir -p $@
+	cp $</kubelag$(exe) $@/kubectl-lag$(exe)
+	cp LICENSE $@
 
 $(filter $(OTELCOL)_%,$(FOLDERS)): $(OTELCOL)_%: $(BUILDER)
 	rm -rf $@ && mkdir -p $@/examples

@@ -51,6 +51,7 @@ func TestAnUnpackedReleaseDoesTheMainJob(t *testing.T) {
 	assert.FileExists(t, filepath.Join(cli, "LICENSE"))
 	assert.Equal(t, "kubelag version "+version+"\n", runIn(t, cli, nil, "./kubelag", "--version"))
 	assertShowsJoinedTrees(t, filepath.Join(cli, "kubelag"), filepath.Join(cli, "examples/slow-disk"))
+	assertManifestInstallsThePlugin(t, dist, home, version)
 	if runtime.GOOS != "linux" {
 		return
 	}
@@ -70,6 +71,70 @@ func TestAnUnpackedReleaseDoesTheMainJob(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+// krewManifest is what krew reads to install a plugin.
+type krewManifest struct {
+	Metadata struct{ Name string }
+	Spec     struct {
+		Version   string
+		Platforms []krewPlatform
+	}
+}
+
+type krewPlatform struct {
+	Selector struct {
+		MatchLabels struct{ OS, Arch string } `yaml:"matchLabels"`
+	}
+	URI, SHA256, Bin string
+	Files            []struct{ From, To string }
+}
+
+// assertManifestInstallsThePlugin follows the manifest as krew does, to the archives that are unpacked in home.
+func assertManifestInstallsThePlugin(t *testing.T, dist, home, version string) {
+	t.Helper()
+	manifest := readYAML[krewManifest](t, readFile(t, filepath.Join(dist, "lag.yaml")))
+	assert.Equal(t, "lag", manifest.Metadata.Name)
+	assert.Equal(t, version, manifest.Spec.Version)
+	require.Len(t, manifest.Spec.Platforms, 1)
+	platform := manifest.Spec.Platforms[0]
+	assert.Equal(t, runtime.GOOS, platform.Selector.MatchLabels.OS)
+	assert.Equal(t, runtime.GOARCH, platform.Selector.MatchLabels.Arch)
+
+	archive := strings.TrimPrefix(platform.URI, "https://github.com/kubelag/kubelag/releases/download/"+version+"/")
+	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(readFile(t, filepath.Join(dist, archive))))), platform.SHA256)
+
+	installed := t.TempDir()
+	for _, move := range platform.Files {
+		files, err := filepath.Glob(filepath.Join(home, move.From))
+		require.NoError(t, err)
+		for _, file := range files {
+			require.NoError(t, os.Rename(file, filepath.Join(installed, move.To, filepath.Base(file))))
+		}
+	}
+	assert.FileExists(t, filepath.Join(installed, "LICENSE"))
+	assert.FileExists(t, filepath.Join(installed, platform.Bin))
+	assert.Contains(t, run(t, []string{"PATH=" + installed}, "kubectl", "lag", "--version"), " version "+version+"\n")
+}
+
+func TestKrewManifestHasEveryPlatformAndASemanticVersion(t *testing.T) {
+	for version, semantic := range map[string]string{"v1.2.3": "v1.2.3", "1.2.3": "v1.2.3", "0457113-dirty": "v0.0.0+0457113-dirty"} {
+		cmd := exec.CommandContext(t.Context(), checkout.Path(".ci/krew-manifest"), version, "https://example.com")
+		cmd.Stdin = strings.NewReader(strings.ReplaceAll(`01  kubectl-lag_VERSION_darwin_arm64.tar.gz
+02  kubectl-lag_VERSION_windows_amd64.zip
+03  kubelag_VERSION_darwin_arm64.tar.gz
+`, "VERSION", version))
+		printed, err := cmd.Output()
+		require.NoError(t, err)
+
+		manifest := readYAML[krewManifest](t, string(printed))
+		assert.Equal(t, semantic, manifest.Spec.Version)
+		var platforms []string
+		for _, p := range manifest.Spec.Platforms {
+			platforms = append(platforms, fmt.Sprint(p.Selector.MatchLabels, " ", p.SHA256, " ", p.Bin))
+		}
+		assert.Equal(t, []string{"{darwin arm64} 01 kubectl-lag", "{windows amd64} 02 kubectl-lag.exe"}, platforms)
+	}
 }
 
 // assertShowsJoinedTrees runs an installed CLI, away from the checkout, on examples/slow-disk.
