@@ -37,9 +37,9 @@ rules: [{level: Metadata}]
 const kubeconfigFormat = `apiVersion: v1
 kind: Config
 current-context: e2e
-contexts: [{name: e2e, context: {cluster: e2e, user: admin}}]
+contexts: [{name: e2e, context: {cluster: e2e, user: e2e}}]
 clusters: [{name: e2e, cluster: {server: %q, certificate-authority: %q}}]
-users: [{name: admin, user: {token: %q}}]
+users: [{name: e2e, user: {token: %q}}]
 `
 
 // APIServer is a running kube-apiserver.
@@ -70,6 +70,9 @@ func startAPIServer(ctx context.Context, dir, etcdURL string, settings Settings)
 	}
 	a := &APIServer{URL: "https://" + addresses[0], Kubeconfig: filepath.Join(dir, kubeconfigFile), token: rand.Text()}
 	if err := a.writeFiles(dir); err != nil {
+		return nil, err
+	}
+	if err := a.writeUsers(dir, settings.Users); err != nil {
 		return nil, err
 	}
 
@@ -134,7 +137,6 @@ func (a *APIServer) writeFiles(dir string) error {
 		auditPolicyFile: auditPolicy,
 		kubeconfigFile:  fmt.Sprintf(kubeconfigFormat, a.URL, servingCertFile, a.token),
 		signingKeyFile:  signingKey,
-		tokensFile:      a.token + ",admin,admin,system:masters\n",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			return err

@@ -6,12 +6,14 @@ import (
 	"context"
 )
 
-// Settings say how the apiserver logs.
+// Settings say how the apiserver logs, and whom it knows.
 type Settings struct {
 	// Verbosity is its -v. From Kubernetes 1.31 on, Trace blocks need 2.
 	Verbosity int
 	// Audit turns on an audit log of every request, at the Metadata level.
 	Audit bool
+	// Users has the groups of each user, besides the administrator.
+	Users map[string][]string
 	// APIServerFlags and EtcdFlags are added to the command lines.
 	APIServerFlags, EtcdFlags []string
 }
@@ -42,6 +44,11 @@ func Start(ctx context.Context, dir string, settings Settings) (*Cluster, error)
 // serves it, and the audit log if there is one.
 func (c *Cluster) Logs() []string {
 	return c.logsWith(c.etcd.serving)
+}
+
+// PeerLog returns the path of the log of the etcd member that StallEtcd freezes.
+func (c *Cluster) PeerLog() string {
+	return c.etcd.peer.LogPath
 }
 
 // Stop stops the apiserver, so that its logs are complete, and then etcd.
