@@ -151,13 +151,13 @@ exe = $(if $(filter windows_%,$*),.exe)
 $(filter $(CLI)_%,$(FOLDERS)): $(CLI)_%:
 	rm -rf $@ && mkdir -p $@/examples
 	$(platform) $(GO_BUILD) -ldflags '-s -w -X main.version=$(VERSION)' -o $@/ ./cmd/kubelag
-	cp -R LICENSE README.md docs $@ && cp -R examples/slow-disk $@/examples
+	cp -R LICENSE README.md docs $@ && cp -R examples/slow-disk examples/kubectl-lag $@/examples
 
 # The plugin is the CLI under another name.
 $(filter $(PLUGIN)_%,$(FOLDERS)): $(PLUGIN)_%: $(CLI)_%
-	rm -rf $@ && mkdir -p $@
+	rm -rf $@ && mkdir -p $@/examples
 	cp $</kubelag$(exe) $@/kubectl-lag$(exe)
-	cp LICENSE $@
+	cp LICENSE $@ && cp -R examples/kubectl-lag $@/examples
 
 $(filter $(OTELCOL)_%,$(FOLDERS)): $(OTELCOL)_%: $(BUILDER)
 	rm -rf $@ && mkdir -p $@/examples

@@ -113,6 +113,7 @@ func assertManifestInstallsThePlugin(t *testing.T, dist, home, version string) {
 		}
 	}
 	assert.FileExists(t, filepath.Join(installed, "LICENSE"))
+	assert.FileExists(t, filepath.Join(installed, "examples/kubectl-lag/role.yaml"))
 	assert.FileExists(t, filepath.Join(installed, platform.Bin))
 	assert.Contains(t, run(t, []string{"PATH=" + installed}, "kubectl", "lag", "--version"), " version "+version+"\n")
 }
