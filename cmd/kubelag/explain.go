@@ -25,17 +25,22 @@ func newExplainCommand() *cobra.Command {
 		Long: `Group the slow work into incidents, and give each cause with its culprit, who
 suffered, the log lines that show it, and a next step.`,
 		Example: `  kubelag explain must-gather.tar.gz
-  kubelag explain --since 2026-03-04T10:00:00Z --format markdown -o post-mortem.md logs/`,
+  kubelag explain --since 2026-03-04T10:00:00Z --format markdown -o post-mortem.md logs/
+  kubelag explain --follow /var/log/pods`,
 	}
 	format := cmd.Flags().String("format", "text", "text, markdown or json")
 	output := addOutputFlag(cmd, "write to this `file` instead of standard output")
 	failOn := addFailOnFlag(cmd, "incidents, slow, or a cause", append([]string{diagnose.Incidents, diagnose.Slow}, causes.Names()...)...)
 	flags := addLogFlags(cmd)
+	follower := addFollowFlags(cmd, flags, "keep reading, and print incidents as they open and close")
 	complete(cmd, "format", "text", "markdown", "json")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		write, err := choice("format", *format, reportFormats)
 		if err := cmp.Or(err, failOn.validate()); err != nil {
 			return err
+		}
+		if follower.on {
+			return followIncidents(follower, paths, *format)
 		}
 		diagnoser := flags.diagnose(nil)
 		var r diagnose.Report

@@ -54,10 +54,14 @@ Sending the same logs again is harmless: Jaeger merges identical spans.`,
 	incidents := f.Bool("incidents", true, "also send each incident as a trace; --incidents=false turns that off")
 	flags := addLogFlags(cmd)
 	addSourcesFlag(cmd, flags)
+	follower := addFollowFlags(cmd, flags, "keep reading, and send each trace when it is final")
 	complete(cmd, "protocol", "grpc", "http/protobuf")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if err := r.Validate(); err != nil {
 			return err
+		}
+		if follower.on {
+			return r.keepSending(follower, paths, *incidents)
 		}
 		if *incidents {
 			r.diagnoser = flags.diagnoseBeside()

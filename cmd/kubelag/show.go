@@ -1,12 +1,17 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubelag/kubelag/internal/cli/follow"
 	"github.com/kubelag/kubelag/internal/cli/show"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/model/tree"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
@@ -25,7 +30,11 @@ A length marked ≥ or ≤ is only a bound, and a shaded bar has an estimated po
 	}
 	limit := cmd.Flags().UintP("limit", "n", 10, "how many to show; 0 for all")
 	flags := addLogFlags(cmd)
+	follower := addFollowFlags(cmd, flags, "keep reading, and draw each tree when it is final")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if follower.on {
+			return followTrees(follower, paths)
+		}
 		listing := show.NewListing(int(min(*limit, 1<<30)))
 		diagnoser := flags.diagnoseBeside()
 		diagnoser.Follow(listing.Add)
@@ -43,4 +52,16 @@ A length marked ≥ or ≤ is only a bound, and a shaded bar has an estimated po
 		})
 	}
 	return cmd
+}
+
+func followTrees(f *follower, paths []string) error {
+	f.flags.Sources = true
+	return f.run(paths, follow.Settings{Deliver: func(_ context.Context, out follow.Output) error {
+		var roots []*tree.Span
+		for _, traces := range out.Traces {
+			roots = append(roots, tree.Roots(traces)...)
+		}
+		slices.SortStableFunc(roots, func(a, b *tree.Span) int { return a.End().Compare(b.End()) })
+		return f.print(func(w io.Writer) error { return show.WriteEach(w, terminal.ScreenOf(w), roots) })
+	}})
 }

@@ -77,3 +77,13 @@ func (l *Links) Text(jaeger string) string {
 	fmt.Fprintf(&out, "Search:\n  %s/search?%s\n", jaeger, search.Encode())
 	return out.String()
 }
+
+// LinesTo gives a line for each trace, with its link at Jaeger's address.
+func LinesTo(traces ptrace.Traces, jaeger string) string {
+	var out strings.Builder
+	for _, root := range tree.Roots(traces) {
+		l := linkTo(root)
+		fmt.Fprintf(&out, "%s %s/trace/%s\n", l.label, strings.TrimSuffix(jaeger, "/"), l.traceID)
+	}
+	return out.String()
+}

@@ -51,6 +51,11 @@ func writeCause(p *terminal.Page, c diagnose.Cause) {
 	if c.Incidents == 1 {
 		label = "  When"
 	}
+	writeWorst(p, label, c)
+}
+
+// writeWorst describes the worst incident of a cause.
+func writeWorst(p *terminal.Page, label string, c diagnose.Cause) {
 	p.Field(label, worst(c, asIs))
 	p.Field("  Changed", c.Worst.Changed)
 	p.Field("  Suffered", victims(c, asIs))

@@ -79,3 +79,15 @@ func drawLoop(screen terminal.Screen, l loops.Loop) string {
 	d.locate(l.End, "last trace "+l.TraceID, l.Source)
 	return d.out.String()
 }
+
+// WriteEach draws every tree, in the order given, for logs that are still being written.
+func WriteEach(w io.Writer, screen terminal.Screen, roots []*tree.Span) error {
+	var out strings.Builder
+	for _, root := range roots {
+		if root.Text(attr.Event) != attr.ProcessStart {
+			out.WriteString(drawTree(screen, trace{root: root}) + "\n")
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
