@@ -88,7 +88,7 @@ func (f *follower) run(paths []string, s follow.Settings) error {
 }
 
 // inputs refuses a path that is not there, since that is more often a slip than a log to come.
-func (f *follower) inputs(paths []string, _ converter.Settings) (inputs []follow.Input, err error) {
+func (f *follower) inputs(paths []string, settings converter.Settings) (inputs []follow.Input, err error) {
 	files := &follow.Files{}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		if path == "-" {
@@ -109,7 +109,18 @@ func (f *follower) inputs(paths []string, _ converter.Settings) (inputs []follow
 	if len(files.Paths) > 0 {
 		inputs = append(inputs, files)
 	}
-	return inputs, nil
+	if !f.flags.usesCluster(f.cmd) {
+		return inputs, nil
+	}
+	client, err := f.flags.connect(settings)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := client.Follower(f.cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	return append(inputs, pods), nil
 }
 
 // print lets write have standard output to itself.

@@ -76,6 +76,13 @@ func (f *Feed) Forget(source string) {
 	delete(f.flowing, source)
 }
 
+// isStalled reports whether a source is lost, and no other flows.
+func (f *Feed) isStalled() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.flowing) == 0 && len(f.lost) > 0
+}
+
 // isWaiting reports whether time should stand still. With no source flowing it does so for as long
 // as it takes: an incident would otherwise close for want of lines, just when the cluster is down.
 func (f *Feed) isWaiting(now time.Time) bool {

@@ -72,10 +72,12 @@ func Run(ctx context.Context, s Settings) (converter.Report, error) {
 
 	watch := &watch{feed: feed, told: map[string]bool{}}
 	keepTime(start(reading, s.Inputs, feed), func() {
-		if !feed.isWaiting(time.Now()) {
-			feed.runner.Advance(working)
-			watch.tick()
+		if feed.isWaiting(time.Now()) {
+			watch.waiting()
+			return
 		}
+		feed.runner.Advance(working)
+		watch.tick()
 	})
 	atEnd = true
 	feed.runner.Flush(working)

@@ -15,12 +15,22 @@ const firstSight = 15 * time.Second
 type watch struct {
 	feed *Feed
 	// began is when time first moved.
-	began time.Time
-	blind bool
-	told  map[string]bool
+	began          time.Time
+	blind, stalled bool
+	told           map[string]bool
+}
+
+// waiting is for a tick at which time stands still.
+func (w *watch) waiting() {
+	if w.stalled || !w.feed.isStalled() {
+		return
+	}
+	w.stalled = true
+	w.feed.Tell(Notice{State: Warning, Text: "No log is being read, so no incident opens or closes until one is back. Ctrl-C judges what has been read."})
 }
 
 func (w *watch) tick() {
+	w.stalled = false
 	if w.began.IsZero() {
 		w.began = time.Now()
 	}
