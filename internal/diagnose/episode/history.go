@@ -29,6 +29,8 @@ type History struct {
 	Store Store `json:"store,omitempty"`
 	// Peers means that a member has spoken of another.
 	Peers bool `json:"peers,omitempty"`
+	// Named is the first member that voted or was added.
+	Named string `json:"named,omitempty"`
 	// Proofs grows with each piece of evidence that may speak for an earlier episode.
 	Proofs int `json:"proofs,omitempty"`
 }
@@ -93,6 +95,10 @@ func (h *History) note(f *fact.Fact) {
 	switch f.Kind {
 	case fact.PeerLost, fact.ClocksDiffer, fact.QuorumLost:
 		h.Peers = true
+	case fact.Voted, fact.MemberChange:
+		// A member on its own votes for itself, and adds only itself.
+		h.Named = cmp.Or(h.Named, f.Subject)
+		h.Peers = h.Peers || f.Subject != "" && f.Subject != h.Named
 	case fact.Started, fact.Stopping:
 		h.Lives = remember(h.Lives, fact.Fact{Kind: f.Kind, Time: f.Time, Writer: fact.Writer{Program: f.Writer.Program}})
 	case fact.DqliteError:

@@ -43,6 +43,7 @@ const (
 	Campaign         Kind = "an etcd member stood for election"
 	LeaderError      Kind = "a call failed because etcd's leader was lost"
 	LeaderCutOff     Kind = "a call failed because etcd's leader was out of reach"
+	Voted            Kind = "an etcd member got a vote"
 	Handover         Kind = "etcd's leader handed over"
 	MemberChange     Kind = "etcd's membership changed"
 	QuorumLost       Kind = "etcd's leader lost its quorum"
@@ -83,7 +84,7 @@ const (
 // IsTrouble is false for what a healthy cluster logs too.
 func (k Kind) IsTrouble() bool {
 	switch k {
-	case Started, Refilled, Serving, Verbose, Stopping, Election, Campaign, Handover, MemberChange, SnapshotSent, Defragmented, TimerLate, CPULimit:
+	case Started, Refilled, Serving, Verbose, Stopping, Election, Campaign, Voted, Handover, MemberChange, SnapshotSent, Defragmented, TimerLate, CPULimit:
 		return false
 	}
 	return true

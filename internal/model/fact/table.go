@@ -120,6 +120,7 @@ var table = []Row{
 	{Where: AtStart, Text: "message exceeded backend quota", Kind: QuotaExceeded, Program: Etcd},
 	{Where: AtStart, Text: "alarm raised", Kind: QuotaExceeded, Program: Etcd, Only: re(`NOSPACE`)},
 	// Raft begins its lines with the member's id, which is skipped.
+	{Where: AtStart, Text: "received MsgVoteResp from", Kind: Voted, Program: Etcd, Subject: re(`MsgVoteResp from (\w+)`)},
 	{Where: AtStart, Text: "is starting a new election at term", Kind: Campaign, Program: Etcd},
 	{Where: AtStart, Text: "stepped down to follower since quorum is not active", Kind: QuorumLost, Program: Etcd},
 
