@@ -105,7 +105,7 @@ func (f *file) endOfHole() (int64, error) {
 			return 0, err
 		case end < shortestHole:
 			return 0, nil
-		case len(text) > 0 || err != nil:
+		case len(text) > 0 || n < len(buffer):
 			return end, nil
 		}
 	}

@@ -109,7 +109,7 @@ func (l *log) readPacked(ctx context.Context, text io.Reader, feed *Feed) error 
 		l.take(buffer[:n], feed)
 	}
 	// The reader of the text has seen any error too, and knows damage from an end.
-	return nil //nolint:nilerr // see above
+	return nil
 }
 
 func (l *log) take(chunk []byte, feed *Feed) {
