@@ -35,7 +35,11 @@ func TestEveryFlagHasHelpAndIsInTheManual(t *testing.T) {
 			assert.NotEmpty(t, f.Usage, f.Name)
 			flags = append(flags, "--"+f.Name)
 		})
-		assert.ElementsMatch(t, flags, slices.Concat(documented[cmd.Name()], documented["Choosing"], documented["Converting"]), cmd.Name())
+		want := slices.Concat(documented[cmd.Name()], documented["A cluster"])
+		if cmd.Name() != "collect" {
+			want = slices.Concat(want, documented["Choosing"], documented["Converting"])
+		}
+		assert.ElementsMatch(t, flags, want, cmd.Name())
 	}
 }
 
