@@ -16,6 +16,8 @@ type Call struct {
 	Due            second `json:"due,omitempty"`
 	// Voted means that the call has had its say on the offset between the clocks.
 	Voted bool `json:"voted,omitempty"`
+	// Measured means that it has had its say on how late calls start.
+	Measured bool `json:"measured,omitempty"`
 	// Fitted means that some request has fitted the call, however badly.
 	Fitted bool `json:"fitted,omitempty"`
 	// Candidates are requests that may have made the call and have been sent without it.

@@ -28,6 +28,11 @@ type clock struct {
 	// and Misses did not. On a machine short of CPU, lengths seldom agree.
 	Held   int `json:"held,omitempty"`
 	Misses int `json:"misses,omitempty"`
+	// Of all calls with a key, Inside lay anywhere within a wait on it, and Outside did not.
+	Inside  int `json:"inside,omitempty"`
+	Outside int `json:"outside,omitempty"`
+	// SurePairs are in time order.
+	SurePairs []surePair `json:"sure_pairs,omitempty"`
 	// Last stands in while the votes near a time do not agree.
 	Last estimate `json:"last,omitzero"`
 	Used second   `json:"used"`
@@ -131,6 +136,9 @@ func (x *waitIndex) holds(c *Call) bool {
 
 // trust weighs a pair of logs that votes have not shown to belong together.
 func (k *clock) trust(keyed bool) float64 {
+	if keyed && k.Inside >= minInside && k.Inside >= insidePerOutside*k.Outside {
+		return 1
+	}
 	held, misses := k.Held+k.recent.held, k.Misses+k.recent.misses
 	if keyed && maxMissesPerHeld*held > misses {
 		return likelyRelatedTrust

@@ -41,6 +41,7 @@ func (j *Joiner) matchCalls() {
 	}
 	indexes := indexWaits(j.Requests)
 	j.collectVotes(indexes)
+	j.collectSurePairs(indexes)
 	skew := lineLag
 	for _, k := range j.Clocks {
 		k.Last = k.at(to)
@@ -187,6 +188,7 @@ func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock)
 	if !e.Related {
 		trust = k.trust(c.Call.Key != "")
 	}
+	usual := k.delaysAt(c.Start)
 	lane := ""
 	if c.Call.ApplyOnly {
 		lane = c.Origin.Stream // every member applies every write
@@ -197,7 +199,7 @@ func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock)
 			if w.to <= from || e.Related && c.Call.Key != "" && w.serverPrefix(before) != e.Prefix {
 				continue
 			}
-			odds := trust * w.odds(c.Call, from, to, e.Offset != 0)
+			odds := trust * w.odds(c.Call, from, to, usual, e.Offset != 0)
 			if odds < negligibleOdds {
 				continue
 			}
@@ -244,7 +246,7 @@ func (w *wait) admits(c *record.Call) bool {
 //
 // A read that starts 42 ms late gets about 19,000, and one that starts 38 ms
 // before the get as good as 0.
-func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float64 {
+func (w *wait) odds(c *record.Call, from, to record.Time, usual delays, corrected bool) float64 {
 	if !w.admits(c) {
 		return 0
 	}
@@ -257,11 +259,11 @@ func (w *wait) odds(c *record.Call, from, to record.Time, corrected bool) float6
 	length := to.Sub(from)
 	starts, ends, plausible := w.expect(c)
 	evenly := anywhere(late + early)
-	start := starts*delay(late, typicalStart+w.lead) + (1-starts)*evenly
+	start := starts*delay(late, max(typicalStart, usual.start)+w.lead) + (1-starts)*evenly
 	if late < -slack {
 		start *= math.Exp((late + slack).Seconds() / earlyStartDecay.Seconds())
 	}
-	typical := typicalEnd + length/lengthPerEndDelay
+	typical := max(typicalEnd+length/lengthPerEndDelay, usual.end)
 	end := ends*delay(early, typical) + (1-ends)*evenly
 	if early < -2*tick {
 		// Only a caller that gave up does not wait for the end.

@@ -121,6 +121,10 @@ const (
 	maxMissesPerHeld   = 3
 	// unrelatedTrust is for any other call. It falls with the square of the misses.
 	unrelatedTrust = 1e-3
+	// On a starved machine no lengths agree. There a call with a key is trusted once minInside
+	// calls have lain within waits on their keys, and insidePerOutside for each that did not.
+	minInside        = 12
+	insidePerOutside = 9
 	// maxMissesPerVote is the most at which votes that agree are not put down to chance.
 	maxMissesPerVote = 20
 )
