@@ -18,7 +18,7 @@ import (
 
 // TestPrecisionAndRecall prints the figures in docs/join.md when run with -v.
 func TestPrecisionAndRecall(t *testing.T) {
-	for capture, leastRecall := range map[string]float64{"slow-disk": 0.86, "contention": 0.65, "webhook-json": 0.9, "leader-change": 0.86} {
+	for capture, leastRecall := range map[string]float64{"slow-disk": 0.86, "contention": 0.65, "webhook-json": 0.9, "leader-change": 0.86, "starved": 0.65} {
 		for _, kinds := range [][]string{{"apiserver", "etcd"}, {"audit", "etcd"}, {"apiserver", "audit", "etcd"}} {
 			t.Run(capture+"/"+strings.Join(kinds, "+"), func(t *testing.T) {
 				roots := tracetest.Convert(t, converter.Settings{}, tracetest.Capture(t, capture, kinds...)...)
@@ -28,6 +28,20 @@ func TestPrecisionAndRecall(t *testing.T) {
 				assert.GreaterOrEqual(t, recall, leastRecall)
 			})
 		}
+	}
+}
+
+// The mean confidence is the precision that the join claims.
+func TestConfidenceIsBorneOut(t *testing.T) {
+	for _, capture := range []string{"slow-disk", "contention", "starved"} {
+		roots := tracetest.Convert(t, converter.Settings{}, tracetest.Capture(t, capture)...)
+		joined := tracetest.Find(roots, func(s *tree.Span) bool { return s.Has(attr.JoinEvidence) && s.Has(attr.EtcdTraceID) })
+		var sum float64
+		for _, call := range joined {
+			sum += call.Number(attr.JoinConfidence)
+		}
+		precision, _ := tracetest.Score(t, capture, roots, true)
+		assert.InDelta(t, precision, sum/float64(len(joined)), 0.03, capture)
 	}
 }
 

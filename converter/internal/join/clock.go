@@ -136,6 +136,9 @@ func (x *waitIndex) holds(c *Call) bool {
 
 // trust weighs a pair of logs that votes have not shown to belong together.
 func (k *clock) trust(keyed bool) float64 {
+	if k.mayBeOffset() {
+		return 0
+	}
 	if keyed && k.Inside >= minInside && k.Inside >= insidePerOutside*k.Outside {
 		return 1
 	}
@@ -144,6 +147,16 @@ func (k *clock) trust(keyed bool) float64 {
 		return likelyRelatedTrust
 	}
 	return unrelatedTrust / float64(1+misses*misses)
+}
+
+// mayBeOffset reports whether the last votes agree on an offset, though too few keys have voted to apply it.
+// A call may then lie in a periodic client's wait of another round.
+func (k *clock) mayBeOffset() bool {
+	if len(k.Votes) < minVotes {
+		return false
+	}
+	last := k.Votes[len(k.Votes)-minVotes:]
+	return !slices.ContainsFunc(last, func(v vote) bool { return v.High.Abs() <= agreement || (v.High - last[0].High).Abs() > agreement })
 }
 
 func (x *waitIndex) vote(c *Call) (v vote, ok bool) {
