@@ -62,7 +62,7 @@ func (r *Reader) read(ctx context.Context, it item, from io.Reader) error {
 			return r.damaged(it, err)
 		}
 		return r.read(ctx, it.inside(""), r.bounded(it, z))
-	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(head, []byte("\x50\x2a\x4d\x18")):
+	case bytes.HasPrefix(head, []byte(zstdMagic)), bytes.HasPrefix(head, []byte("\x50\x2a\x4d\x18")):
 		z, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
 			return r.damaged(it, err)
@@ -75,6 +75,8 @@ func (r *Reader) read(ctx context.Context, it item, from io.Reader) error {
 		return r.readZip(ctx, it, in)
 	case len(head) > 262 && string(head[257:262]) == "ustar":
 		return r.readTar(ctx, it, in)
+	case isFramedOTLP(head):
+		return r.readFramedOTLP(ctx, it, in)
 	}
 	return r.readText(ctx, it, in, head)
 }

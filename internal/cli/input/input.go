@@ -22,7 +22,7 @@ import (
 // Reader reads paths, several at once.
 type Reader struct {
 	Stdin io.Reader
-	// Visit gets each text file as UTF-8. It returns the error of r, or one of its own that ends all reading.
+	// Visit gets each text file as UTF-8, and OTLP protobuf as JSON lines. It returns the error of r, or one of its own that ends all reading.
 	Visit func(ctx context.Context, name string, r io.Reader) error
 
 	// allowance stands in for freeBytes in tests.

@@ -1,0 +1,162 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+	"go.opentelemetry.io/collector/pdata/plog"
+	"go.opentelemetry.io/collector/pdata/pmetric"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+)
+
+// Where it writes no JSON lines, the Collector's file exporter writes each OTLP
+// message after its length. A message is protobuf, or zstd around protobuf or JSON.
+const (
+	lengthBytes = 4
+	// maxMessage is the converter's limit on a line.
+	maxMessage = 32 << 20
+	zstdMagic  = "\x28\xb5\x2f\xfd"
+	// These are the protobuf tags of a first and a second field that hold messages.
+	firstField, secondField = 0x0a, 0x12
+)
+
+var errLongMessage = errors.New("it has more than 32 MiB")
+
+// isFramedOTLP knows a file by its first message, which begins with a resource or its scopes.
+func isFramedOTLP(head []byte) bool {
+	if len(head) <= lengthBytes {
+		return false
+	}
+	length, message := binary.BigEndian.Uint32(head), head[lengthBytes:]
+	if length > maxMessage {
+		return false
+	}
+	if bytes.HasPrefix(message, []byte(zstdMagic)) {
+		return true
+	}
+	size, n := binary.Uvarint(message[1:])
+	if message[0] != firstField || n <= 0 || size >= uint64(length) || len(message) <= 1+n {
+		return false
+	}
+	return message[1+n] == firstField || message[1+n] == secondField
+}
+
+// readFramedOTLP gives the file as JSON lines, so that a line's number is its message's.
+func (r *Reader) readFramedOTLP(ctx context.Context, it item, in io.Reader) error {
+	z, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+	if err != nil {
+		return err
+	}
+	defer z.Close()
+	lines := &otlpLines{in: in, zstd: z, unpacked: r.bounded(it, z)}
+	text := &watched{reader: lines}
+	r.count(&r.summary.Files)
+	err = r.Visit(ctx, it.name, text)
+	if lines.skipped > 0 {
+		r.note(it.name, fmt.Errorf("skipped %d of %d messages; %w", lines.skipped, lines.number, lines.firstFault), false)
+	}
+	if text.err != nil && errors.Is(err, text.err) {
+		it.name += fmt.Sprintf(": message %d", lines.number)
+		return r.damaged(it, text.err)
+	}
+	return err
+}
+
+// otlpLines reads each message as one line. A damaged message is an empty line.
+type otlpLines struct {
+	in   io.Reader
+	zstd *zstd.Decoder
+	// unpacked is zstd, held to the file's limit on expansion.
+	unpacked io.Reader
+
+	line            []byte
+	number, skipped int
+	firstFault      error
+}
+
+func (l *otlpLines) Read(p []byte) (int, error) {
+	if len(l.line) == 0 {
+		if err := l.nextLine(); err != nil {
+			return 0, err
+		}
+	}
+	n := copy(p, l.line)
+	l.line = l.line[n:]
+	return n, nil
+}
+
+// nextLine fails only if no later message can be read.
+func (l *otlpLines) nextLine() error {
+	var length uint32
+	err := binary.Read(l.in, binary.BigEndian, &length)
+	if errors.Is(err, io.EOF) {
+		return err
+	}
+	l.number++
+	if err != nil {
+		return err
+	}
+	if length > maxMessage {
+		return errLongMessage
+	}
+	message := make([]byte, length)
+	_, err = io.ReadFull(l.in, message)
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	} else if err != nil {
+		return err
+	}
+	line, err := l.decode(message)
+	if errors.Is(err, errExpanded) {
+		return err
+	}
+	if err != nil {
+		if l.skipped == 0 {
+			l.firstFault = fmt.Errorf("message %d is damaged (%w)", l.number, err)
+		}
+		l.skipped++
+	}
+	l.line = line
+	l.line = append(l.line, '\n')
+	return nil
+}
+
+func (l *otlpLines) decode(message []byte) ([]byte, error) {
+	if !bytes.HasPrefix(message, []byte(zstdMagic)) {
+		return asJSON(message)
+	}
+	if err := l.zstd.Reset(bytes.NewReader(message)); err != nil {
+		return nil, err
+	}
+	message, err := io.ReadAll(io.LimitReader(l.unpacked, maxMessage+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(message) > maxMessage {
+		return nil, errLongMessage
+	}
+	return asJSON(message)
+}
+
+// asJSON tries each signal in turn, since protobuf does not say which it holds. Metrics give nothing.
+func asJSON(message []byte) ([]byte, error) {
+	if len(message) == 0 || message[0] == '{' {
+		return bytes.ReplaceAll(message, []byte("\n"), nil), nil
+	}
+	traces, tracesErr := new(ptrace.ProtoUnmarshaler).UnmarshalTraces(message)
+	if tracesErr == nil {
+		return new(ptrace.JSONMarshaler).MarshalTraces(traces)
+	}
+	if logs, err := new(plog.ProtoUnmarshaler).UnmarshalLogs(message); err == nil {
+		return new(plog.JSONMarshaler).MarshalLogs(logs)
+	}
+	if _, err := new(pmetric.ProtoUnmarshaler).UnmarshalMetrics(message); err == nil {
+		return nil, nil
+	}
+	return nil, tracesErr
+}
