@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spans"
@@ -27,6 +29,8 @@ type tapper struct {
 	counter  *counter
 	// countsBlocks means that no log has the requests, so those of the Trace blocks are the traffic.
 	countsBlocks bool
+	// otlp is set if a Batch has read spans. Its trees come through the tap too.
+	otlp *otlpInput
 }
 
 func newTapper(s Settings, output spans.Settings, redactor *redact.Redactor) *tapper {
@@ -53,6 +57,15 @@ func (t *tapper) tree(finished join.Tree, hidden bool) int {
 	t.builder.Add(finished)
 	count := t.builder.Len()
 	traces := t.builder.Take()
+	if t.otlp != nil {
+		t.otlp.lastLinks.AddTo(traces)
+	}
+	t.sendTree(traces, hidden)
+	return count
+}
+
+// sendTree takes the spans of one tree.
+func (t *tapper) sendTree(traces ptrace.Traces, hidden bool) {
 	root := tree.Roots(traces)[0]
 	if t.Fact != nil {
 		for _, f := range fact.FromTree(root) {
@@ -64,7 +77,6 @@ func (t *tapper) tree(finished join.Tree, hidden bool) int {
 		t.redactor.Traces(traces)
 	}
 	t.Trace(root, hidden)
-	return count
 }
 
 func (t *tapper) remark(r *record.Record, offset time.Duration) {
@@ -96,6 +108,9 @@ func (t *tapper) sendFact(f fact.Fact) {
 }
 
 func (t *tapper) reached(now record.Time) {
+	if t.otlp != nil {
+		t.otlp.merger.Advance(now)
+	}
 	if t.Time != nil {
 		t.Time(now.UTC())
 	}
@@ -120,7 +135,7 @@ func (b *Batch) cover() {
 	switch quick := t.counter.kept > 0 && !t.countsBlocks; {
 	case report.Traces > 0, quick:
 	case report.Filtered > 0:
-		c.FilteredOut = s.filteredOut(report)
+		c.FilteredOut = b.filteredOut(report)
 	case t.counter.hidden > 0:
 		c.FilteredOut = "The filters dropped all " + words.Count(t.counter.hidden, "request") + "."
 	}
@@ -134,5 +149,6 @@ func (b *Batch) cover() {
 		first := words.Code(skip.Path + ":" + strconv.Itoa(skip.Line))
 		c.Gaps = append(c.Gaps, fmt.Sprintf("Skipped %s × %s, first at %s.", words.Number(skip.Count), skip.Cause, first))
 	}
+	b.coverOTLP(&c)
 	t.Coverage(c)
 }
