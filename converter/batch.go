@@ -42,7 +42,9 @@ type Batch struct {
 	mu sync.Mutex
 	// floating holds the records whose zone or year only the other logs can give.
 	sorted, floating *spool.Spool
-	// traffic holds a summary of each request, and counted how many.
+	// hasControllers means that some line is a controller's.
+	hasControllers bool
+	// traffic holds a summary of each request that a tap or a reconcile may want, and counted how many.
 	traffic   *spool.Spool
 	counted   int
 	scratch   []byte
@@ -109,6 +111,7 @@ func (b *Batch) store(r *record.Record, packed []byte) {
 	if b.keep.Joins(r) {
 		b.add(b.sorted, spool.Of(r, packed))
 		b.last = max(b.last, r.End())
+		b.hasControllers = b.hasControllers || r.Controller != nil
 	}
 }
 
@@ -191,6 +194,13 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 		return err
 	}
 	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
+	b.engine.noControllers = !b.hasControllers
+	if !b.hasControllers && !b.keep.Requests {
+		// Nobody wants the summaries, so they are not read back.
+		if err := b.traffic.Close(); err != nil {
+			return err
+		}
+	}
 	traffic, err := b.traffic.Read()
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter/internal/join"
+	"github.com/kubelag/kubelag/converter/internal/parse"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spans"
 	"github.com/kubelag/kubelag/converter/internal/tally"
@@ -21,11 +22,14 @@ const maxTied = 4096
 // engine is what a Batch and a Stream share: records in time order go in, and traces come out.
 type engine struct {
 	settings Settings
+	keep     parse.Keep
 	joiner   *join.Joiner
 	builder  *spans.Builder
 	redactor *redact.Redactor
 	tap      *tapper
 	ready    []ptrace.Traces
+	// noControllers is set by a Batch that has no reconcile, so that no quick request is held for one.
+	noControllers bool
 
 	// tied holds the records that are due at tiedAt.
 	tied   []*record.Record
@@ -38,11 +42,12 @@ type engine struct {
 }
 
 func newEngine(s Settings, maxBytes int, state join.State) *engine {
-	e := &engine{settings: s, redactor: redact.New(s.RedactKey)}
+	e := &engine{settings: s, keep: s.keep(), redactor: redact.New(s.RedactKey)}
 	e.builder = spans.NewBuilder(spans.Settings{Cluster: s.Cluster, Resource: s.Resource, LinkCallers: s.LinkCallers, Sources: s.Sources})
 	e.tap = newTapper(s, e.builder.Settings, e.redactor)
 	e.joiner = join.New(join.Settings{
 		Window: s.window(), MaxBytes: maxBytes, Sends: e.sends, Remark: e.tap.remark, Reached: e.tap.reached,
+		Keeps: e.keeps, Slow: s.threshold(),
 	}, state, &e.tally, e.finish)
 	return e
 }
@@ -62,8 +67,19 @@ func (e *engine) count(s *record.Summary[string], origin *record.Origin, line in
 		e.addTied()
 		e.joiner.Advance(at)
 	}
-	e.tap.counter.add(s, origin, line)
+	e.countOnly(s, origin, line)
+	if !e.noControllers && e.keep.Offers(s) {
+		e.addTied()
+		e.joiner.Offer(s, origin, line)
+	}
 	return moved
+}
+
+// countOnly gives a request to the tap, if that asks for traffic.
+func (e *engine) countOnly(s *record.Summary[string], origin *record.Origin, line int) {
+	if e.keep.Requests {
+		e.tap.counter.add(s, origin, line)
+	}
 }
 
 // addTied hands the records of one instant to the join, which keeps the first of any copies.
@@ -85,11 +101,19 @@ func (e *engine) sends(t join.Tree) bool {
 	return e.settings.Filter.isEmpty() || e.settings.Filter.test(t, e.builder.TraceID(t)).all()
 }
 
+func (e *engine) keeps(q *join.Request) bool {
+	filter, t := &e.settings.Filter, join.Tree{Request: q}
+	askedFor := len(filter.AuditIDs) > 0 && filter.test(t, e.builder.TraceID(t))[byID]
+	return askedFor || q.Tied || e.settings.worthKeeping(q)
+}
+
 func (e *engine) finish(t join.Tree) {
 	filter := &e.settings.Filter
-	askedFor := len(filter.AuditIDs) > 0 && filter.test(t, e.builder.TraceID(t))[byID]
+	if t.Request != nil && t.Request.Tied {
+		e.report.Unremarkable-- // it was counted when it ended
+	}
 	switch {
-	case t.Request != nil && !askedFor && !e.settings.worthKeeping(t.Request):
+	case t.Request != nil && !e.keeps(t.Request):
 		e.report.Unremarkable++
 		return
 	case !e.sends(t):

@@ -48,7 +48,7 @@ func (e *engine) makeReport(reading *tally.Tally) Report {
 	t.Add(reading)
 	t.Add(&e.tally)
 	r, c := e.report, e.joiner.Counts
-	r.Lines, r.Bytes, r.Unremarkable = t.Lines, t.Bytes, r.Unremarkable+t.Fast
+	r.Lines, r.Bytes, r.Unremarkable = t.Lines, t.Bytes, max(r.Unremarkable+t.Fast, 0)
 	r.Blocks, r.AuditEvents, r.HTTPLines = e.survey.blocks.Count, e.survey.audit.Count, e.survey.http.Count
 	r.EtcdCalls, r.Joinable, r.Joined, r.Ambiguous, r.Late, r.Evicted = c.Calls, c.Joinable, c.Joined, c.Ambiguous, c.Late, c.Evicted
 	r.Unmatched = c.Unmatched

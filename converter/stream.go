@@ -50,7 +50,7 @@ type Stream struct {
 	waiting   queue
 	// buffered is the size of the last two.
 	buffered int
-	// traffic holds every request until its turn, if a tap asks for them.
+	// traffic holds the requests that a tap or a reconcile may want, until their turn.
 	traffic      queue
 	trafficBytes int
 	// early counts the entries that the limit on memory let go before their turn.

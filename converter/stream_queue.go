@@ -96,7 +96,7 @@ func (s *Stream) enforceLimit() {
 	// A request that is counted early does not move time on, and so costs no join.
 	for s.trafficBytes > s.maxBytes/3 {
 		_, c := s.takeRequest()
-		s.engine.tap.counter.add(&c.Summary, c.Origin, c.Line)
+		s.engine.countOnly(&c.Summary, c.Origin, c.Line)
 	}
 	if s.Held() <= s.maxBytes {
 		return

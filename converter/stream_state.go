@@ -67,6 +67,7 @@ func (s *Stream) Save(w io.Writer) error {
 		inPieces(&saved.Join.Lines, func(list []*join.Call) savedStream { return savedStream{Join: join.State{Lines: list}} }),
 		inPieces(&saved.Join.Calls, func(list []*join.Call) savedStream { return savedStream{Join: join.State{Calls: list}} }),
 		inPieces(&saved.Join.Requests, func(list []*join.Request) savedStream { return savedStream{Join: join.State{Requests: list}} }),
+		inPieces(&saved.Join.Recent, func(list []*join.Recent) savedStream { return savedStream{Join: join.State{Recent: list}} }),
 	)
 	saved.More = len(more)
 	encoder := json.NewEncoder(w)
@@ -105,6 +106,7 @@ func (saved *savedStream) decode(r io.Reader) error {
 		saved.Traffic = append(saved.Traffic, more.Traffic...)
 		j := &saved.Join
 		j.Lines, j.Calls, j.Requests = append(j.Lines, more.Join.Lines...), append(j.Calls, more.Join.Calls...), append(j.Requests, more.Join.Requests...)
+		j.Recent = append(j.Recent, more.Join.Recent...)
 	}
 	return err
 }
@@ -132,11 +134,8 @@ func (s *Stream) Restore(r io.Reader, now time.Time) error {
 		s.engine.copies.note(w.Record)
 		s.buffered, s.serial = s.buffered+w.Record.Size, max(s.serial, w.Serial)
 	}
-	// The state may have been saved with a tap that this Stream lacks.
-	if s.parser.Keep.Requests {
-		s.traffic = saved.Traffic
-		heap.Init(&s.traffic)
-	}
+	s.traffic = saved.Traffic
+	heap.Init(&s.traffic)
 	for _, w := range s.traffic {
 		s.trafficBytes += w.Counted.size()
 		s.serial = max(s.serial, w.Serial)

@@ -41,6 +41,10 @@ type Settings struct {
 	MaxBytes int
 	// Sends reports whether the caller's filter keeps a tree. No link names one that it drops.
 	Sends func(Tree) bool
+	// Keeps reports whether a request is worth sending for its own sake.
+	Keeps func(*Request) bool
+	// Slow is the length from which a reconcile keeps its quick requests.
+	Slow time.Duration
 	// Remark gets each line that makes no span, with how far its clock was ahead.
 	Remark func(r *record.Record, offset time.Duration)
 	// Reached is told each second that the join has finished.
@@ -87,6 +91,11 @@ type State struct {
 	Reconciles reconciles                 `json:"reconciles,omitzero"`
 	Clocks     []*clock                   `json:"clocks,omitempty"`
 	Processes  map[string]*record.Process `json:"processes,omitempty"`
+	// Untied are the reconciles that wait for their requests, Recent the requests in
+	// the order of their ends, and Clients those that may write each stream.
+	Untied  []*Reconcile        `json:"untied,omitempty"`
+	Recent  []*Recent           `json:"recent,omitempty"`
+	Clients map[string][]client `json:"clients,omitempty"`
 	// Minor is the version of Kubernetes that the logs last showed, or 0.
 	Minor int `json:"minor,omitempty"`
 	// Seen holds two generations of records, each with a checksum of its file's name.
@@ -105,6 +114,8 @@ type Joiner struct {
 	held     int
 	byID     map[string][]*Request
 	finished []finished
+	// recentBytes is the part of held that Recent takes.
+	recentBytes int
 }
 
 type finished struct {
@@ -215,7 +226,7 @@ func (j *Joiner) Flush() {
 }
 
 func (j *Joiner) isIdle() bool {
-	return len(j.Lines)+len(j.Calls)+len(j.Requests)+len(j.Events)+len(j.Reconciles.Open) == 0
+	return len(j.Lines)+len(j.Calls)+len(j.Requests)+len(j.Events)+len(j.Reconciles.Open)+len(j.Untied) == 0
 }
 
 func (j *Joiner) makeAllDue() {
@@ -244,6 +255,8 @@ func (j *Joiner) step() {
 	j.finishEvents()
 	j.finishReconciles()
 	j.deliver()
+	j.tieReconciles(j.Now)
+	j.forgetRecent()
 	j.measure()
 }
 

@@ -20,13 +20,24 @@ func (j *Joiner) measure() {
 	for _, e := range j.Events {
 		j.held += e.Size
 	}
+	for _, r := range j.Untied {
+		j.held += r.Size
+	}
+	for _, clients := range j.Clients {
+		j.held += clientSize * len(clients)
+	}
+	j.recentBytes = 0
+	for _, q := range j.Recent {
+		j.recentBytes += q.Size
+	}
+	j.held += j.recentBytes
 }
 
 // Shrink sends the oldest of what is held until at most target bytes are left.
 // Calls that have already had their chance go first, unjoined. Then requests go
 // early, with the calls that are known by then.
 func (j *Joiner) Shrink(target int) {
-	j.measure()
+	j.shedTies(target)
 	excess := j.held - target
 	if excess <= 0 {
 		return
@@ -64,6 +75,7 @@ func (j *Joiner) Shrink(target int) {
 		j.Reconciles.Last = nil
 	}
 	j.step()
+	j.shedTies(target)
 }
 
 // waiting is the part of what is held that will become spans.

@@ -24,10 +24,18 @@ type Reconcile struct {
 	Previous record.ID     `json:"previous,omitempty"`
 	Wait     time.Duration `json:"wait,omitempty"`
 	// PreviousUnsent means that a filter dropped the attempt before.
-	PreviousUnsent bool `json:"-"`
+	PreviousUnsent bool `json:"previous_unsent,omitempty"`
+
+	// Ties are set as it is sent. DroppedTies counts those that were too many.
+	Ties        []Tie `json:"-"`
+	DroppedTies int   `json:"-"`
 
 	Due  second `json:"due"`
 	Size int    `json:"size,omitempty"`
+
+	// mark and queue are hashes that the tie works out once.
+	mark  string
+	queue uint32
 }
 
 // ID identifies the reconcile.
@@ -197,7 +205,7 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 	if len(s.Last) > maxObjects {
 		s.forgetOlderHalf()
 	}
-	j.finish(Tree{Reconcile: r}, first)
+	j.awaitRequests(r)
 }
 
 func (s *reconciles) forgetOlderHalf() {

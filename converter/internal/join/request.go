@@ -34,6 +34,8 @@ type Request struct {
 	CachedGets bool `json:"cached_gets,omitempty"`
 	// Candidate means that a call links to the request, so it is sent however quick it was.
 	Candidate bool `json:"-"`
+	// Tied means that it is sent late, for the slow or failed reconcile that made it.
+	Tied bool `json:"-"`
 
 	facts   *Facts
 	waits   []wait
@@ -269,6 +271,7 @@ func (j *Joiner) finishRequests() {
 			j.tally.Skip(tally.Unattached, r.Note.Kind+" line whose request is in no log", r.Origin.File, r.Line)
 		} else {
 			j.finish(Tree{Request: q}, r)
+			j.remember(q, j.settings.Keeps(q))
 		}
 	}
 }

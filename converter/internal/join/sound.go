@@ -10,7 +10,8 @@ import (
 // IsSound reports whether a State that was read back has every part that the join relies on.
 func (s *State) IsSound() bool {
 	return s.Now >= 0 && s.Now < 1<<33 && all(s.Lines, s.isCall) && all(s.Calls, s.isCall) && all(s.Requests, s.isRequest) &&
-		all(s.Events, s.isEvent) && all(s.Reconciles.Open, s.isReconcile) && !slices.Contains(s.Clocks, nil)
+		all(s.Events, s.isEvent) && all(s.Reconciles.Open, s.isReconcile) && !slices.Contains(s.Clocks, nil) &&
+		all(s.Untied, s.isReconcile) && all(s.Recent, s.isRecent)
 }
 
 func all[T any](list []*T, isSound func(*T) bool) bool {
@@ -33,6 +34,10 @@ func (s *State) isEvent(e *Event) bool {
 
 func (s *State) isReconcile(r *Reconcile) bool {
 	return len(r.Lines) > 0 && s.isNear(r.Due) && all(r.Lines, func(l *record.Record) bool { return l.IsSound() && l.Controller != nil })
+}
+
+func (s *State) isRecent(q *Recent) bool {
+	return s.isNear(q.Admitted, q.WantedUntil) && (q.Unsent == nil || s.isRequest(q.Unsent))
 }
 
 func (s *State) isRequest(q *Request) bool {

@@ -69,9 +69,16 @@ func (k *Keep) Joins(r *record.Record) bool {
 	return !q.Unfinished && (r.Length >= k.SlowerThan || kube.Failed(q.Status) || k.named([]byte(q.AuditID)))
 }
 
-// Counts reports whether a record is traffic.
+// Counts reports whether a record goes on as a summary: for traffic, or for a reconcile to claim.
 func (k *Keep) Counts(r *record.Record) bool {
-	return k.Requests && r.Request != nil && !r.Request.Unfinished
+	if r.Request == nil || r.Request.Unfinished {
+		return false
+	}
+	if k.Requests {
+		return true
+	}
+	summary := record.SummaryOf(r)
+	return k.Offers(&summary)
 }
 
 // Parser decodes entries. It is not safe for concurrent use: make one for each goroutine.

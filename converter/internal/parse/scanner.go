@@ -192,12 +192,17 @@ func (s *Scanner) needsNoEntry(l *envelope.Line) bool {
 		return false
 	}
 	if !s.keep.Requests {
-		return true
+		return s.keep.OnlyRequests || isNoReconciles(l.Text) || s.summarise(l)
 	}
 	// The calendar finds the zone of an HTTP log by the ids that it shares with these.
 	const forTheCalendar = 256
 	s.counted++
-	if s.Count == nil || s.counted%forTheCalendar == 1 {
+	return s.counted%forTheCalendar != 1 && s.summarise(l)
+}
+
+// summarise reports whether an audit event could be read without an entry.
+func (s *Scanner) summarise(l *envelope.Line) bool {
+	if s.Count == nil {
 		return false
 	}
 	ended, ok := s.quick.read(l.Text)

@@ -67,6 +67,7 @@ func (b *Builder) addReconcile(r *join.Reconcile) {
 	if r.Previous != 0 && !r.PreviousUnsent {
 		s.link(b.root(r.Previous), attr.PreviousAttempt)
 	}
+	b.linkRequests(s, r)
 	if about.Outcome == attr.Error {
 		s.fail(errorType(about.Error), about.Error)
 	}
