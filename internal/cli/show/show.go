@@ -15,8 +15,10 @@ import (
 
 // Listing chooses what to draw.
 type Listing struct {
-	slowest tree.Slowest[trace]
-	loops   loops.Finder
+	slowest  tree.Slowest[trace]
+	loops    loops.Finder
+	requests tree.Requests[*diagnose.Case]
+	failures failures
 }
 
 type trace struct {
@@ -26,12 +28,23 @@ type trace struct {
 
 // NewListing keeps the limit slowest traces, or all if limit is 0.
 func NewListing(limit int) *Listing {
-	return &Listing{slowest: tree.Slowest[trace]{Limit: limit}, loops: loops.Finder{KeepFew: true}}
+	return &Listing{slowest: tree.Slowest[trace]{Limit: limit}, loops: loops.Finder{KeepFew: true}, failures: failures{}}
 }
 
 // Add offers a trace. Its case may be nil.
 func (l *Listing) Add(root *tree.Span, followed *diagnose.Case) {
-	if root.Text(attr.Event) != attr.ProcessStart && !l.loops.Add(root) {
+	if root.Text(attr.Event) == attr.ProcessStart {
+		return
+	}
+	l.requests.Add(root, followed)
+	root, ofRequest := l.requests.Under(root)
+	l.failures.add(root)
+	inLoop := l.loops.Add(root)
+	switch {
+	case isSlowWithRequests(root):
+		start, end := root.Extent()
+		l.slowest.Offer(end.Sub(start), func() trace { return trace{root, ofRequest} })
+	case !inLoop:
 		l.slowest.Offer(root.Slowness(), func() trace { return trace{root, followed} })
 	}
 }
@@ -40,19 +53,23 @@ func (l *Listing) Add(root *tree.Span, followed *diagnose.Case) {
 // controllers come first, and loops that came to rest after the slow traces.
 func (l *Listing) Write(w io.Writer, screen terminal.Screen) (omitted int, err error) {
 	for _, root := range l.loops.Few() {
-		l.slowest.Offer(root.Slowness(), func() trace { return trace{root: root} })
+		if !isSlowWithRequests(root) {
+			l.slowest.Offer(root.Slowness(), func() trace { return trace{root: root} })
+		}
 	}
 	found := l.loops.Loops()
 	var first, last []string
 	for _, loop := range found {
 		// Loops that do not fail may not crowd out the slow traces.
 		if loop.State == loops.Failing || loop.State == loops.Repeating && len(first) < 3 {
-			first = append(first, drawLoop(screen, loop))
+			first = append(first, drawLoop(screen, loop)+l.failures.draw(screen, loop.TraceID))
 		} else {
 			last = append(last, drawLoop(screen, loop))
 		}
 	}
-	for _, t := range l.slowest.List() {
+	slowest := l.slowest.List()
+	apart := withoutTied(slowest)
+	for _, t := range apart {
 		first = append(first, drawTree(screen, t))
 	}
 	entries := slices.Concat(first, last)
@@ -60,7 +77,8 @@ func (l *Listing) Write(w io.Writer, screen terminal.Screen) (omitted int, err e
 		entries = entries[:min(len(entries), limit)]
 	}
 	_, err = io.WriteString(w, strings.Join(entries, "\n"))
-	return l.slowest.Seen + len(found) - len(entries), err
+	underReconciles := len(slowest) - len(apart)
+	return l.slowest.Seen + len(found) - len(entries) - underReconciles, err
 }
 
 // drawLoop draws all the reconciles of one object as one entry.

@@ -2,6 +2,7 @@
 package show
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -32,22 +33,32 @@ type drawing struct {
 	terminal.Screen
 	out  strings.Builder
 	root *tree.Span
+	ties []tree.Tie
+	// The bars cover start to end.
+	start, end time.Time
 	// The widths of the columns. A narrow screen has no layers.
 	names, layers, bars int
 }
 
-// drawTree draws one trace: its incident, a heading, and a line with a timing bar for each span.
-func drawTree(screen terminal.Screen, t trace) string {
-	d := &drawing{Screen: screen, root: t.root}
+func newDrawing(screen terminal.Screen, root *tree.Span) *drawing {
+	d := &drawing{Screen: screen, root: root, ties: root.Ties()}
+	d.start, d.end = root.Extent()
 	if screen.Width >= 90 {
 		d.layers = layerWidth + 1
 	}
 	room := screen.Width - durationWidth - d.layers - 2
 	d.names = min(room*2/3, 66)
 	d.bars = room - d.names
+	return d
+}
+
+// drawTree draws one trace: its incident, a heading, and a line with a timing bar for each span.
+func drawTree(screen terminal.Screen, t trace) string {
+	d := newDrawing(screen, t.root)
 	d.blame(t.followed.Blame())
 	d.heading()
 	d.span(t.root, "", "")
+	d.noteUndrawn()
 	return d.out.String()
 }
 
@@ -98,7 +109,7 @@ func (d *drawing) span(s *tree.Span, branch, indent string) {
 		style, mark = terminal.Red, "✗ "
 	}
 	layer := s.Text(attr.Layer)
-	fmt.Fprintf(&d.out, "%s %*s ", d.Paint(style, terminal.Pad(branch+mark+label(s), d.names)), durationWidth, length(s))
+	fmt.Fprintf(&d.out, "%s %*s ", d.Paint(style, terminal.Pad(branch+mark+cmp.Or(d.tieLabel(s), label(s)), d.names)), durationWidth, length(s))
 	if d.layers > 0 {
 		d.out.WriteString(d.Paint(terminal.Dim, terminal.Pad(layer, layerWidth)) + " ")
 	}
@@ -136,9 +147,9 @@ func length(s *tree.Span) string {
 
 // bar is shaded for a span whose position is an estimate.
 func (d *drawing) bar(s *tree.Span) string {
-	scale := float64(d.bars) / float64(max(d.root.Duration(), 1))
-	from := min(max(int(math.Round(float64(s.Start().Sub(d.root.Start()))*scale)), 0), d.bars-1)
-	to := min(int(math.Round(float64(s.End().Sub(d.root.Start()))*scale)), d.bars)
+	scale := float64(d.bars) / float64(max(d.end.Sub(d.start), 1))
+	from := min(max(int(math.Round(float64(s.Start().Sub(d.start))*scale)), 0), d.bars-1)
+	to := min(int(math.Round(float64(s.End().Sub(d.start))*scale)), d.bars)
 	switch {
 	case to <= from:
 		return strings.Repeat(" ", from) + "▏"

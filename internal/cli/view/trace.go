@@ -2,7 +2,10 @@ package view
 
 import (
 	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
@@ -87,27 +90,36 @@ func (n *names) trace(root *tree.Span) trace {
 	if !root.IsRequest() {
 		r.Who = root.Service()
 	}
-	spans, _ := json.Marshal(n.span(root, root)) // strings and numbers always encode
+	origin, _ := root.Extent()
+	spans, _ := json.Marshal(n.span(root, origin)) // strings and numbers always encode
 	return trace{r, spans}
 }
 
-func (n *names) span(s, root *tree.Span) span {
+func (n *names) span(s *tree.Span, origin time.Time) span {
 	resource, _ := json.Marshal(n.pairs(s.Resource.Attributes())) // as above
 	out := span{
-		Name: n.number(s.Name()), Start: s.Start().Sub(root.Start()).Microseconds(), Length: s.Duration().Microseconds(),
+		Name: n.number(s.Name()), Start: s.Start().Sub(origin).Microseconds(), Length: s.Duration().Microseconds(),
 		Resource: n.number(string(resource)), Attributes: n.pairs(s.Attributes()), Dropped: s.DroppedEventsCount(),
 	}
 	if s.Failed() {
 		out.Error = new(s.Status().Message())
 	}
 	for _, e := range s.Events().All() {
-		out.Events = append(out.Events, event{e.Name(), e.Timestamp().AsTime().Sub(root.Start()).Microseconds(), n.pairs(e.Attributes())})
+		out.Events = append(out.Events, event{e.Name(), e.Timestamp().AsTime().Sub(origin).Microseconds(), n.pairs(e.Attributes())})
 	}
 	for _, l := range s.Links().All() {
 		out.Links = append(out.Links, link{l.TraceID().String(), l.SpanID().String(), n.pairs(l.Attributes())})
 	}
+	ties := s.Ties()
 	for _, child := range s.Children {
-		out.Children = append(out.Children, n.span(child, root))
+		drawn := n.span(child, origin)
+		// The page says how sure a request under a reconcile is, as it does of a call under a request.
+		i := slices.IndexFunc(ties, func(t tree.Tie) bool { return t.Request == child.SpanID() })
+		if i >= 0 {
+			drawn.Attributes[n.number(attr.JoinEvidence)] = ties[i].Evidence
+			drawn.Attributes[n.number(attr.JoinConfidence)] = strconv.FormatFloat(ties[i].Confidence, 'f', -1, 64)
+		}
+		out.Children = append(out.Children, drawn)
 	}
 	return out
 }

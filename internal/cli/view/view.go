@@ -33,8 +33,9 @@ var scripts = []string{"common.js", "diagnosis.js", "plot.js", "table.js", "wate
 
 // Page gathers what the page shows.
 type Page struct {
-	traces tree.Slowest[trace]
-	names  names
+	traces   tree.Slowest[trace]
+	names    names
+	requests tree.Requests[struct{}]
 }
 
 // NewPage returns a Page with no traces.
@@ -44,6 +45,8 @@ func NewPage() *Page {
 
 // Add takes a trace.
 func (p *Page) Add(root *tree.Span) {
+	p.requests.Add(root, struct{}{})
+	root, _ = p.requests.Under(root)
 	p.traces.Offer(root.Slowness(), func() trace { return p.names.trace(root) })
 }
 

@@ -4,7 +4,7 @@ const ESTIMATES = {
   length_at_least: ["≥", "bound", "Its start or end is not logged; it lasted at least this long."],
   end_at_most: ["≤", "bound", "Its end is not logged; it lasted at most this long."],
 };
-const RELATIONS = { waited_for: "Waited for", candidate: "May belong to", caller: "Caller", previous_attempt: "Previous attempt" };
+const RELATIONS = { waited_for: "Waited for", candidate: "May belong to", caller: "Caller", previous_attempt: "Previous attempt", request: "Request" };
 
 function drawWaterfall(row, root, names, app) {
   const named = (pairs) => Object.fromEntries(Object.entries(pairs).map(([key, value]) => [names[key], value]));
@@ -22,7 +22,7 @@ function drawWaterfall(row, root, names, app) {
   const lines = spans.map((span, i) => {
     const a = span.attributes;
     const [bound, look] = ESTIMATES[a["kubelag.time.estimated"]] ?? ["", ""];
-    const about = a["etcd.key"] ?? a["k8s.webhook.name"];
+    const about = a["etcd.key"] ?? a["k8s.webhook.name"] ?? (span.depth > 0 && a["k8s.request.name"]);
     return el("div", { class: "span", role: "option", id: "span-" + i, onclick: () => select(i) },
       el("span", { class: span.e === undefined ? "" : "alarm", style: { "padding-left": 4 + 12 * span.depth + "px" } },
         dot(a["kubelag.layer"]), a["db.operation.name"] ? span.resource["service.name"] + " " : "", span.name, " ", el("span", { class: "hint" }, about)),
