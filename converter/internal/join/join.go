@@ -69,7 +69,7 @@ func (t Tree) Times() (start, end record.Time) {
 	case t.Event != nil:
 		return t.Event.Start.Add(-t.Event.Offset), t.Event.End().Add(-t.Event.Offset)
 	}
-	return t.Reconcile.Lines[0].Start, t.Reconcile.End()
+	return t.Reconcile.Start(), t.Reconcile.End()
 }
 
 // Counts says how the join went.

@@ -41,8 +41,13 @@ type Reconcile struct {
 // ID identifies the reconcile.
 func (r *Reconcile) ID() record.ID { return r.Lines[0].ID() + record.ID(r.Serial) }
 
-// End is the time of the last line.
-func (r *Reconcile) End() record.Time { return max(r.Lines[0].Start, r.Lines[len(r.Lines)-1].Start) }
+// End is the time of the line that states the length, or else of the last line.
+func (r *Reconcile) End() record.Time {
+	if line := r.Stated(); line != nil {
+		return line.Start
+	}
+	return max(r.Lines[0].Start, r.Lines[len(r.Lines)-1].Start)
+}
 
 type reconciles struct {
 	Open []*Reconcile `json:"open,omitempty"`
@@ -113,6 +118,9 @@ func (j *Joiner) addControllerLine(line *record.Record) {
 	}
 	r.add(line)
 	r.Due = j.Now + reconcileTimeout
+	if r.Stated() != nil {
+		r.Due = j.Now + callWait // only the framework's end line may still come
+	}
 	if l.Outcome != "" {
 		s.Open = slices.DeleteFunc(s.Open, func(open *Reconcile) bool { return open == r })
 		j.closeReconcile(r, false)
@@ -143,7 +151,7 @@ func (s *reconciles) find(line *record.Record) *Reconcile {
 			continue
 		}
 		again := a.Message == l.Message || a.Caller != "" && a.Caller == l.Caller && l.Outcome == ""
-		if l.Begins || again && !a.Begins {
+		if l.Begins || again && !a.Begins || r.Stated() != nil && l.Outcome == "" {
 			return nil
 		}
 		return r
@@ -176,6 +184,7 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 	s := &j.Reconciles
 	a := &r.About
 	first := r.Lines[0]
+	r.takeStatedOutcome()
 	if a.Outcome == "" {
 		// Where success is logged, only a requeue ends in silence.
 		a.Outcome = attr.Unknown
@@ -184,11 +193,14 @@ func (j *Joiner) closeReconcile(r *Reconcile, followed bool) {
 		}
 	}
 	object := first.Origin.Stream + "\x00" + a.Controller + "\x00" + a.Namespace + "/" + a.Name
+	if r.followsUnseen() {
+		delete(s.Last, object)
+	}
 	last, known := s.Last[object]
 	r.Attempt = last.Number + 1
 	if known {
 		r.Previous = last.ID
-		r.Wait = max(first.Start.Sub(last.End), 0)
+		r.Wait = max(r.Start().Sub(last.End), 0)
 		r.PreviousUnsent = last.Unsent
 		if last.First == first.ID() {
 			r.Serial = last.Serial + 1

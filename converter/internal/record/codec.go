@@ -187,6 +187,9 @@ func (c *codec) record(r *Record) {
 		c.strings(&r.Event.Kind)
 		c.flags(&r.Event.Opens)
 		c.fields(&r.Event.Fields)
+		if present(c, &r.Event.Trip) {
+			c.roundTrip(r.Event.Trip)
+		}
 	case present(c, &r.Identity):
 		v := r.Identity
 		c.strings(&v.Program, &v.Name, &v.Version, &v.MemberID, &v.ClusterID)
@@ -198,6 +201,9 @@ func (c *codec) record(r *Record) {
 		c.flags(&v.Begins, &v.Coarse)
 		number(c, &v.Workers)
 		number(c, &v.Refined)
+		if present(c, &v.Stated) {
+			c.stated(v.Stated)
+		}
 	case present(c, &r.Remark):
 		c.flags(&r.Remark.Warns, &r.Remark.FromHost)
 	default:

@@ -68,6 +68,9 @@ func (r *Record) unnumberedID() ID {
 		return idOf(start, "http", length, r.Request.AuditID, r.Request.URI)
 	case r.Note != nil:
 		return idOf(start, "note", r.Note.Kind, r.Note.AuditID, r.Note.URI, r.Note.Webhook)
+	case r.RoundTrip() != nil:
+		t := r.RoundTrip()
+		return idOf(start, "round trip", length, strconv.Itoa(int(t.From)), t.Method, t.Path, t.AuditID)
 	case r.Event != nil:
 		parts := []string{"event", length, r.Event.Kind}
 		for _, f := range r.Event.Fields {

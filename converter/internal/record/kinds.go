@@ -150,6 +150,8 @@ type Event struct {
 	// Opens marks the first line of an event that a later line ends.
 	Opens  bool   `json:"opens,omitempty"`
 	Fields Fields `json:"fields,omitempty"`
+	// Trip is set in place of Fields on a client's round trip.
+	Trip *RoundTrip `json:"trip,omitempty"`
 }
 
 // Remark is a line that makes no span and may hold facts. Its text is the record's Quote.
@@ -178,7 +180,7 @@ const (
 	Kine      = "kine"
 )
 
-// ControllerLine is a line of a controller-runtime operator.
+// ControllerLine is a line that a controller wrote about a reconcile.
 type ControllerLine struct {
 	Manager    string `json:"manager,omitempty"`
 	Controller string `json:"controller,omitempty"`
@@ -193,6 +195,8 @@ type ControllerLine struct {
 	// Begins marks the framework's start line, and Outcome its end lines.
 	Begins  bool   `json:"begins,omitempty"`
 	Outcome string `json:"outcome,omitempty"`
+	// Stated is set on a line that says how long the reconcile took.
+	Stated *Stated `json:"stated,omitempty"`
 	// Workers is set on the line that starts a controller.
 	Workers int `json:"workers,omitempty"`
 	// Coarse means that the time has whole seconds only.

@@ -132,6 +132,8 @@ func (r *Record) AuditID() string {
 		return r.Block.AuditID
 	case r.Note != nil:
 		return r.Note.AuditID
+	case r.RoundTrip() != nil:
+		return r.RoundTrip().AuditID
 	}
 	return ""
 }

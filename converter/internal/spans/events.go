@@ -49,7 +49,7 @@ func (b *Builder) addWebhookFailure(r *record.Record) {
 func (b *Builder) addReconcile(r *join.Reconcile) {
 	first, about := *r.Lines[0], &r.About
 	first.Controller = about
-	s := b.newRoot(&first, r.ID(), "reconcile "+about.Controller, first.Start, r.End())
+	s := b.newRoot(&first, r.ID(), "reconcile "+about.Controller, r.Start(), r.End())
 	s.text(attr.Layer, attr.LayerController)
 	s.text(attr.Controller, about.Controller)
 	s.text(attr.Outcome, about.Outcome)
@@ -58,9 +58,8 @@ func (b *Builder) addReconcile(r *join.Reconcile) {
 	s.text(attr.ReconcileNamespace, about.Namespace)
 	s.text(attr.ReconcileName, about.Name)
 	s.number(attr.Attempt, r.Attempt)
-	if !about.Begins || about.Coarse || r.Lines[len(r.Lines)-1].Controller.Outcome == "" {
-		s.text(attr.Estimated, attr.Length)
-	}
+	s.text(attr.Estimated, r.Estimated())
+	describePhases(s, r)
 	if r.Previous != 0 {
 		s.millis(attr.Wait, r.Wait)
 	}
