@@ -41,7 +41,7 @@ func TestExplainJSONKeepsItsFieldNames(t *testing.T) {
 
 func TestExplainJSONHasEmptyListsAndNoNull(t *testing.T) {
 	assert.JSONEq(t, `{"summary":"Cannot tell. Nothing was read: the input is empty.","verdict":"cannot-tell","gaps":[],"incidents":[],"causes":[],
-		"layers":[],"clients":[],"resources":[],"lost_leases":[],"stuck_controllers":[],"slowest":[],"errors":[],
+		"layers":[],"clients":[],"resources":[],"lost_leases":[],"stuck_controllers":[],"slowest":[],"errors":[],"slow_reconciles":[],"client_runs":[],
 		"caveat":"These figures describe the slow requests, not all traffic."}`,
 		run(t, "", "explain", "--format", "json", "-").stdout)
 }

@@ -49,6 +49,9 @@ type Diagnoser struct {
 	loops     loops.Finder
 	leases    leases
 	verbosity bool
+
+	reconciles  slowReconciles
+	clientWaits clientWaits
 }
 
 // state is what has not been decided yet.
@@ -78,9 +81,13 @@ func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
 	if root.Has(attr.Outcome) {
 		if !hidden && !d.live {
 			d.loops.Add(root)
+			d.reconciles.add(root, d.slow)
 			d.cases.open(root, nil, nil, d.slow)
 		}
 		return
+	}
+	if !d.live {
+		d.clientWaits.add(root, hidden)
 	}
 	var request *episode.Request
 	var waits []*episode.Wait

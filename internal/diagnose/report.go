@@ -43,6 +43,10 @@ type Report struct {
 	Slowest    []Request    `json:"slowest"`
 	Errors     []Seen       `json:"errors"`
 	Caveat     string       `json:"caveat"`
+
+	// These come from the logs of controllers and of other clients, worst first.
+	SlowReconciles []SlowReconcile `json:"slow_reconciles"`
+	ClientRuns     []ClientRun     `json:"client_runs"`
 }
 
 // Incident is a stretch of time in which one thing made work slow.

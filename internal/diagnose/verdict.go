@@ -38,6 +38,9 @@ func (d *Diagnoser) Report(unread []string) Report {
 			r.Stuck = append(r.Stuck, l)
 		}
 	}
+	waits := d.clientWaits.byProcess()
+	r.SlowReconciles = d.reconciles.report(waits, all)
+	r.ClientRuns = reportClientRuns(waits, all, d.slow)
 	if n := d.closed.forgotten; n > 0 {
 		r.Gaps = append(r.Gaps, "The "+words.Number(n)+" least of the incidents are left out.")
 	}
@@ -51,7 +54,7 @@ func (d *Diagnoser) conclude(r *Report, hidden int) {
 	blind := d.blindness()
 	switch trouble := d.lesserTrouble(r); {
 	case len(r.Incidents) > 0:
-		r.Verdict, said = Incidents, append(d.describeIncidents(r), describeControllers(r)...)
+		r.Verdict, said = Incidents, append(d.describeIncidents(r), d.describeClients(r)...)
 	case len(trouble) > 0:
 		r.Verdict, said = Slow, trouble
 		if blind != "" {
@@ -153,14 +156,14 @@ func (d *Diagnoser) lesserTrouble(r *Report) (said []string) {
 	if len(r.Errors) > 0 {
 		said = append(said, "Seen in "+words.Count(r.Errors[0].Count, "line")+": "+r.Errors[0].Text+".")
 	}
-	said = append(said, describeControllers(r)...)
+	said = append(said, d.describeClients(r)...)
 	if len(said) > 0 {
 		said = slices.Insert(said, 0, "No incident.")
 	}
 	return said
 }
 
-func describeControllers(r *Report) (said []string) {
+func (d *Diagnoser) describeClients(r *Report) (said []string) {
 	if n := len(r.LostLeases); n > 0 {
 		said = append(said, words.Count(n, "leader lease")+" lost.")
 	}
@@ -174,5 +177,5 @@ func describeControllers(r *Report) (said []string) {
 	if n := states[loops.Repeating]; n > 0 {
 		said = append(said, words.Count(n, "object")+" kept being reconciled without settling.")
 	}
-	return said
+	return slices.Concat(said, describeSlowReconciles(r.SlowReconciles, d.reconciles.slowest.Seen), describeClientRuns(r.ClientRuns))
 }

@@ -121,6 +121,8 @@ func (o object) shape() Shape {
 		return Other
 	case o.has("reconcileid"), o.has("ts") && o.has("msg", "caller"), o.has("caller") && o.has("level", "duration", "took"):
 		return ZapJSON
+	case o.has("application") && o.has("time_ms"): // Argo CD's, whose keys are sorted
+		return ZapJSON
 	case o.has("started") && o.has("duration") && strings.HasPrefix(message, "Slow SQL"): // kine's --log-format=json
 		return ZapJSON
 	}

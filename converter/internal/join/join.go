@@ -160,6 +160,8 @@ func (j *Joiner) Add(r *record.Record) {
 	switch {
 	case r.Call != nil:
 		j.Lines = append(j.Lines, &Call{Record: r, Admitted: j.Now})
+	case r.RoundTrip() != nil:
+		j.addRoundTrip(r)
 	case r.Event != nil:
 		j.addEvent(r)
 	case r.Identity != nil:
@@ -249,6 +251,7 @@ func (j *Joiner) step() {
 	j.mergeLines(j.Now - arrivalWait)
 	j.adopt()
 	j.adoptConversions()
+	j.linkRoundTrips()
 	j.matchCalls()
 	j.finishRequests()
 	j.finishCalls()

@@ -18,7 +18,7 @@ var controllerLine = &format{name: "controller line", parse: parseControllerLine
 
 // clientFormats are what client-go writes through an operator's logger. klogr
 // does not put the message first, so its lines are not known by their start.
-var clientFormats = []*format{throttling, leaseLost}
+var clientFormats = []*format{throttling, leaseLost, roundTrip}
 
 // isControllerLine searches for the keys and logger names that controller-runtime gives.
 func isControllerLine(shape envelope.Shape, text, message []byte) bool {
@@ -61,7 +61,9 @@ var outcomes = []struct{ message, outcome string }{
 
 func parseControllerLine(l *logLine) (*record.Record, error) {
 	for _, f := range clientFormats {
-		if slices.ContainsFunc(f.starts, func(start string) bool { return strings.HasPrefix(l.Message, start) }) {
+		// A start may include the quotation mark that ends its message.
+		isStart := func(start string) bool { return strings.HasPrefix(l.Message, start) || l.Message+`"` == start }
+		if slices.ContainsFunc(f.starts, isStart) {
 			return f.parse(l)
 		}
 	}
@@ -97,6 +99,7 @@ func reconcileLine(l *logLine) *record.Record {
 			c.Outcome = o.outcome
 		}
 	}
+	c.Stated = statedByFlux(c.Message)
 	switch {
 	case c.Controller == "" && c.ID == "":
 		return nil

@@ -35,6 +35,9 @@ var formats = []*format{
 	kineSlowSQL,
 	throttling,
 	leaseLost,
+	roundTrip,
+	syncLine,
+	argoLine,
 	controllerLine,
 }
 

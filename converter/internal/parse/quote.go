@@ -51,11 +51,11 @@ func cutBody(text string, limit int) string {
 	return text
 }
 
-// quote keeps a record's line. A request's is written from its fields instead, since the line may hold bodies.
+// quote keeps a record's line. That of a request or a round trip is written from its fields instead, since the line may hold bodies and headers.
 func (p *Parser) quote(r *record.Record, e *Entry) {
 	// The longest of etcd's usual lines has about this much.
 	const limit = 700
-	if p.Keep.Quotes && r.Request == nil && r.Remark == nil && r.IsSound() {
+	if p.Keep.Quotes && r.Request == nil && r.RoundTrip() == nil && r.Remark == nil && r.IsSound() {
 		r.Quote = quoteOf(e, limit)
 	}
 }

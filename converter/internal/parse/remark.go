@@ -17,7 +17,8 @@ const remarkFormat = "line that reports a fault"
 
 // mayAlsoRemark is false for the formats that fill a log, and whose errors reach the diagnosis on their spans.
 func mayAlsoRemark(format string) bool {
-	return format != etcdTrace.name && format != etcdStats.name && format != etcdApply.name && format != httpLog.name && format != auditFormat
+	return format != etcdTrace.name && format != etcdStats.name && format != etcdApply.name && format != httpLog.name && format != auditFormat &&
+		format != roundTrip.name
 }
 
 func (s *Scanner) scanRemark(l *envelope.Line, message []byte) {

@@ -180,6 +180,8 @@ func (s *Scanner) classify(l *envelope.Line, message []byte) string {
 		s.tally.Fast++
 	case f != nil:
 		return f.name
+	case isConsoleRoundTrip(l.Shape, message):
+		return roundTrip.name
 	case isControllerLine(l.Shape, l.Text, message):
 		return controllerLine.name
 	}

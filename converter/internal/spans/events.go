@@ -15,6 +15,10 @@ func (b *Builder) newRoot(r *record.Record, id record.ID, name string, start, en
 }
 
 func (b *Builder) addEvent(e *join.Event) {
+	if e.RoundTrip() != nil {
+		b.addRoundTrip(e.Record)
+		return
+	}
 	s := b.newRoot(e.Record, e.ID(), e.Event.Kind, e.Start.Add(-e.Offset), e.End().Add(-e.Offset))
 	s.text(attr.Event, e.Event.Kind)
 	switch serviceOf(e.Record) {

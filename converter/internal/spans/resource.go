@@ -118,7 +118,7 @@ func isEtcdEvent(r *record.Record) bool {
 	switch r.Event.Kind {
 	case attr.ProcessStart:
 		return r.Process.Program == record.Etcd
-	case attr.LeaseLost, attr.Throttled:
+	case attr.LeaseLost, attr.Throttled, attr.RoundTrip:
 		return false
 	}
 	return true

@@ -5,12 +5,13 @@ import (
 	"github.com/kubelag/kubelag/internal/model/attr"
 )
 
-// describePhases adds the lengths that a controller gave for the parts of a reconcile.
+// describePhases marks a stated length, and adds those that the controller gave for the parts.
 func describePhases(s span, r *join.Reconcile) {
 	line := r.Stated()
 	if line == nil {
 		return
 	}
+	s.flag(attr.LengthStated, true)
 	for _, phase := range line.Controller.Stated.Phases {
 		s.millis(attr.PhasePrefix+phase.Name, phase.Length)
 	}

@@ -27,6 +27,7 @@ func WriteMarkdown(w io.Writer, r diagnose.Report) error {
 	for _, l := range r.Stuck {
 		d.row(words.Code(l.Controller), words.Code(l.Object), l.State, l.Summary(), words.Code(l.Message), words.Code(l.Source))
 	}
+	d.clients(r)
 	d.table("Errors", len(r.Errors), "What", "Lines", "First", "Last", "Evidence")
 	for _, e := range r.Errors {
 		d.row(e.Text, words.Number(e.Count), e.First.Format(time.DateTime), e.Last.Format(time.DateTime), words.Code(e.Source)+" "+words.Code(e.Line))

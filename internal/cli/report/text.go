@@ -33,6 +33,7 @@ func WriteText(w io.Writer, screen terminal.Screen, r diagnose.Report) error {
 		writeLoop(p, l)
 	}
 	more(p, len(r.Stuck), "loop")
+	writeClients(p, r)
 	writeErrors(p, uncited(r))
 	writeTotals(p, r)
 	_, err := io.WriteString(w, p.String())

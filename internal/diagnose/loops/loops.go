@@ -68,7 +68,7 @@ type Finder struct {
 
 // Add reports whether it took the trace: a reconcile, if there is room for its object.
 func (f *Finder) Add(s *tree.Span) bool {
-	if !s.Has(attr.Outcome) {
+	if !s.Has(attr.Outcome) || isOnlyTimed(s) {
 		return false
 	}
 	key := strings.Join([]string{s.ResourceText(attr.ServiceInstance), s.Text(attr.Controller), s.Object()}, "\x00")
@@ -90,6 +90,12 @@ func (f *Finder) Add(s *tree.Span) bool {
 		l.few = append(l.few, s)
 	}
 	return true
+}
+
+// isOnlyTimed is true of a reconcile whose log gives its length and no outcome, as
+// kube-controller-manager's and Argo CD's do. A healthy one repeats that line for ever.
+func isOnlyTimed(s *tree.Span) bool {
+	return s.Text(attr.Outcome) == attr.Unknown && s.Has(attr.LengthStated)
 }
 
 func (l *Loop) add(s *tree.Span) {

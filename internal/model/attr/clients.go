@@ -20,5 +20,8 @@ const (
 	ServerProcessing = "server processing"
 )
 
-// PhasePrefix starts the attributes that give the length of a part of a reconcile.
-const PhasePrefix = "k8s.reconcile.phase_ms."
+// Attributes of a reconcile whose controller says how long it took.
+const (
+	LengthStated = "k8s.reconcile.length_stated"
+	PhasePrefix  = "k8s.reconcile.phase_ms."
+)

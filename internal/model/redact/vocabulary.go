@@ -54,6 +54,7 @@ Conversion done
 Create
 Create etcd3
 DEK decryption succeeded
+DNS lookup
 Decoded delete options
 Delete
 DeltaFIFO Pop Process
@@ -90,6 +91,7 @@ Transaction committed
 Transaction prepared
 TransformFromStorage with envelopeTransformer
 TransformToStorage failed
+TLS handshake
 TransformToStorage succeeded
 TransformToStorage with envelopeTransformer
 Transformed response object
@@ -134,6 +136,7 @@ decode-response-object
 defragment
 defragmentation
 delete_range
+dial
 error
 etcd
 etcdserverpb.KV/Compact
@@ -171,6 +174,7 @@ read index received
 response-write
 schedule compaction
 serialize-response-object
+server processing
 slow fdatasync
 store kv pair into bolt db
 total
