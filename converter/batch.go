@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/join"
+	"github.com/kubelag/kubelag/converter/internal/otlp"
 	"github.com/kubelag/kubelag/converter/internal/parse"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spool"
@@ -38,6 +39,8 @@ type Batch struct {
 	engine   *engine
 	// workers has a place for each goroutine that may parse.
 	workers chan struct{}
+	// otlp holds the spans of the inputs that are OTLP files.
+	otlp *otlp.Store
 
 	mu sync.Mutex
 	// floating holds the records whose zone or year only the other logs can give.
@@ -66,7 +69,7 @@ func NewBatch(s Settings) (*Batch, error) {
 	return &Batch{
 		settings: s, keep: s.keep(), engine: newEngine(s, joinBytes, join.State{}), workers: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		sorted: spool.New(sortedBytes), floating: spool.New(floatingBytes), traffic: spool.New(trafficBytes),
-		calendar: calendar.Calendar{Overrides: s.overrides()},
+		calendar: calendar.Calendar{Overrides: s.overrides()}, otlp: otlp.NewStore(),
 	}, nil
 }
 
@@ -155,10 +158,12 @@ func (b *Batch) settle() error {
 // End returns when the last entry of the logs ends, or the zero time if there
 // is none. Like Traces, it may be called only after the last Read has returned.
 func (b *Batch) End() time.Time {
-	if b.settle() != nil || b.last == 0 {
+	err := b.settle()
+	last := max(b.last, b.otlp.Last())
+	if err != nil || last == 0 {
 		return time.Time{}
 	}
-	return b.last.UTC()
+	return last.UTC()
 }
 
 // Traces yields the traces in batches of whole trees, roughly in time order.
@@ -211,8 +216,15 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 		}
 		return ctx.Err()
 	}
+	files, err := b.mergeOTLP(send)
+	if err != nil {
+		return err
+	}
 	var summary record.Summary[string]
 	count := func(p spool.Packed) error {
+		if err := files.until(p.Due); err != nil {
+			return err
+		}
 		record.DecodeSummary(&summary, p.Data)
 		if b.engine.count(&summary, p.Origin, p.Line, p.Due) {
 			return send()
@@ -222,6 +234,9 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 	for r, err := range b.sorted.Sorted() {
 		if err == nil {
 			err = traffic.Until(r.Due(), count)
+		}
+		if err == nil {
+			err = files.until(r.Due())
 		}
 		if err != nil {
 			return err
@@ -234,8 +249,12 @@ func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
 	if err := traffic.Until(math.MaxInt64, count); err != nil {
 		return err
 	}
+	if err := files.takeRest(); err != nil {
+		return err
+	}
 	b.engine.addTied()
 	b.engine.joiner.Flush()
+	files.flush()
 	for _, traces := range b.engine.takeAll() {
 		results <- traces
 	}
@@ -249,13 +268,12 @@ func (b *Batch) Report() Report { return b.engine.makeReport(&b.tally) }
 // Advice names the likely cause of a result that is empty or unjoined, and
 // what would make it better. It is for people to read, and its words may change.
 func (b *Batch) Advice() []string {
-	s := &b.engine.survey
-	return append(s.warn(&b.calendar, b.settings.Redact), s.advise(b.Report())...)
+	return append(b.engine.survey.warn(&b.calendar, b.settings.Redact), b.advise()...)
 }
 
 // Close removes the temporary files.
 func (b *Batch) Close() error {
-	err := errors.Join(b.sorted.Close(), b.traffic.Close())
+	err := errors.Join(b.sorted.Close(), b.traffic.Close(), b.otlp.Close())
 	if b.floating != nil {
 		return errors.Join(err, b.floating.Close())
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
+	"github.com/kubelag/kubelag/converter/internal/otlp"
 	"github.com/kubelag/kubelag/converter/internal/parse"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spool"
@@ -24,7 +25,7 @@ const (
 )
 
 // Read takes one log, as UTF-8 text in any of the wrappers that docs/logs.md
-// lists. It may be called from several goroutines at once. If r fails, Read
+// lists, or one file of OTLP spans as JSON lines. It may be called from several goroutines at once. If r fails, Read
 // keeps what came before and returns the error.
 func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 	j := job{batch: b}
@@ -32,7 +33,7 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 	scanner := parse.NewScanner(parse.State{}, b.keep, &counts, j.add)
 	scanner.Count = j.count
 	unwrapper := envelope.New(envelope.Describe(source.Path, source.Resource), &counts, scanner.Add)
-	err := readLines(ctx, r, unwrapper, &counts)
+	err := readLines(ctx, r, b.otlp.Open(source.Path, &counts), unwrapper, &counts)
 	unwrapper.Flush()
 	scanner.Flush(scanner.Position)
 	j.start()
@@ -45,7 +46,7 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 	return errors.Join(err, b.err)
 }
 
-func readLines(ctx context.Context, r io.Reader, u *envelope.Unwrapper, counts *tally.Tally) error {
+func readLines(ctx context.Context, r io.Reader, spans *otlp.File, u *envelope.Unwrapper, counts *tally.Tally) error {
 	lines := bufio.NewReaderSize(r, readBuffer)
 	var long []byte
 	for length := 0; ; {
@@ -70,7 +71,9 @@ func readLines(ctx context.Context, r io.Reader, u *envelope.Unwrapper, counts *
 			u.SkipLongLine(int(counts.Lines))
 		} else if len(line) > 0 {
 			counts.Lines++
-			u.Add(line, int(counts.Lines), envelope.Stamp{})
+			if !spans.Take(line, int(counts.Lines)) {
+				u.Add(line, int(counts.Lines), envelope.Stamp{})
+			}
 		}
 		long, length = long[:0], 0
 		if errors.Is(err, io.EOF) {

@@ -116,6 +116,8 @@ func (e *engine) finish(t join.Tree) {
 	case t.Request != nil && !e.keeps(t.Request):
 		e.report.Unremarkable++
 		return
+	case e.tap.otlp.replaces(t):
+		return
 	case !e.sends(t):
 		e.tap.tree(t, true)
 		e.report.Filtered++
@@ -144,6 +146,7 @@ func (e *engine) closeBatch() {
 	}
 	e.report.Spans += int64(e.builder.Len())
 	traces := e.builder.Take()
+	e.tap.otlp.linkBatch(traces)
 	if e.settings.Redact {
 		e.redactor.Traces(traces)
 	}

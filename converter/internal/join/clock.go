@@ -156,7 +156,7 @@ func (k *clock) mayBeOffset() bool {
 		return false
 	}
 	last := k.Votes[len(k.Votes)-minVotes:]
-	return !slices.ContainsFunc(last, func(v vote) bool { return v.High.Abs() <= agreement || (v.High - last[0].High).Abs() > agreement })
+	return !slices.ContainsFunc(last, func(v vote) bool { return v.High.Abs() <= agreement || (v.High-last[0].High).Abs() > agreement })
 }
 
 func (x *waitIndex) vote(c *Call) (v vote, ok bool) {

@@ -31,7 +31,9 @@ func Shift(traces ptrace.Traces, by time.Duration) {
 				e.SetTimestamp(move(e.Timestamp()))
 			}
 			for _, l := range s.Links().All() {
-				if relation, _ := l.Attributes().Get(attr.Relation); relation.Str() != attr.Caller {
+				// Other programs' traces are not moved.
+				relation, _ := l.Attributes().Get(attr.Relation)
+				if relation.Str() != attr.Caller && relation.Str() != attr.Native {
 					l.SetTraceID(rename(l.TraceID()))
 				}
 			}
