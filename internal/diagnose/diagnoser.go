@@ -88,6 +88,7 @@ func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {
 	}
 	if !d.live {
 		d.clientWaits.add(root, hidden)
+		d.reconciles.addRequest(root)
 	}
 	var request *episode.Request
 	var waits []*episode.Wait

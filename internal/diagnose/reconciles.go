@@ -2,8 +2,11 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"go.opentelemetry.io/collector/pdata/pcommon"
 
 	"github.com/kubelag/kubelag/internal/diagnose/causes"
 	"github.com/kubelag/kubelag/internal/diagnose/episode"
@@ -44,6 +47,8 @@ type SlowReconcile struct {
 const (
 	// maxSlowReconciles is how many are judged, the slowest first.
 	maxSlowReconciles = 2000
+	// maxLinkable is how many requests are kept for the reconciles that may link to them, the slowest first: some 4 MB.
+	maxLinkable = 50_000
 	// slowFactor is how many slow requests' time makes a reconcile slow: a healthy one makes several requests.
 	slowFactor = 2
 )
@@ -54,12 +59,31 @@ type slowReconcile struct {
 	when          episode.Interval
 	process       process
 	id, namespace string
+	// links names the spans that it links to, among which are its requests.
+	links []pcommon.SpanID
 	// phase is the longest part that the controller timed.
 	phase       string
 	phaseLength time.Duration
 }
 
-type slowReconciles struct{ slowest tree.Slowest[*slowReconcile] }
+type slowReconciles struct {
+	slowest tree.Slowest[*slowReconcile]
+	// requests come before or after the reconcile that made them.
+	requests tree.Slowest[linkable]
+}
+
+type linkable struct {
+	id   pcommon.SpanID
+	when episode.Interval
+}
+
+func (s *slowReconciles) addRequest(root *tree.Span) {
+	if !root.IsRequest() || root.Has(attr.Streaming) {
+		return
+	}
+	s.requests.Limit = maxLinkable
+	s.requests.Offer(root.Duration(), func() linkable { return linkable{root.SpanID(), intervalOfSpan(root)} })
+}
 
 func (s *slowReconciles) add(root *tree.Span, slow time.Duration) {
 	if sureLength(root) < slowFactor*slow {
@@ -91,6 +115,9 @@ func readReconcile(root *tree.Span) *slowReconcile {
 		},
 		when: intervalOfSpan(root), process: processOf(root), id: root.Text(attr.ReconcileID), namespace: root.Text(attr.ReconcileNamespace),
 	}
+	for _, link := range root.Links().All() {
+		r.links = append(r.links, link.SpanID())
+	}
 	for key := range root.Attributes().All() {
 		phase, isPhase := strings.CutPrefix(key, attr.PhasePrefix)
 		length := time.Duration(root.Number(key) * float64(time.Millisecond))
@@ -102,11 +129,18 @@ func readReconcile(root *tree.Span) *slowReconcile {
 }
 
 // report folds the reconciles of one controller and one cause, and puts the slowest first.
-func (s *slowReconciles) report(waits map[process][]*clientWait, incidents []*incident) []SlowReconcile {
+func (s *slowReconciles) report(waits map[process][]*clientWait, incidents []*incident, slow time.Duration) []SlowReconcile {
 	found := []SlowReconcile{}
+	if s.slowest.Seen == 0 {
+		return found
+	}
+	requests := map[pcommon.SpanID]episode.Interval{}
+	for _, q := range s.requests.List() {
+		requests[q.id] = q.when
+	}
 	places := map[[4]string]int{}
 	for _, r := range s.slowest.List() {
-		r.judge(waits[r.process], serverIncidentDuring(incidents, r.when))
+		r.judge(r.timeIn(waits[r.process], requests, slow), serverIncidentDuring(incidents, r.when))
 		key := [4]string{r.Service, r.Controller, r.Cause, r.Confidence}
 		if i, known := places[key]; known {
 			found[i].Reconciles++
@@ -126,16 +160,20 @@ var ownPhases = map[string]string{
 
 // judge names what took at least half of the time. What is known to be this
 // reconcile's own goes before what only happened beside it.
-func (r *slowReconcile) judge(waits []*clientWait, then *incident) {
-	spent := r.timeIn(waits)
+func (r *slowReconcile) judge(spent timeSpent, then *incident) {
 	half := r.when.Length() / 2
 	phase, isOwnPhase := ownPhases[r.phase]
+	own := words.Duration(spent.requests) + " for " + words.Count(spent.count, "request") + " of its own"
 	switch {
 	case isOwnPhase && r.phaseLength >= half:
 		r.conclude(byController, "confirmed", "It says that it spent "+words.Duration(r.phaseLength)+" "+phase+".")
 		return
+	case spent.requests >= half && spent.slowCount > 0:
+		r.conclude(byAPIServer, "likely", "It waited "+own+", "+words.Number(spent.slowCount)+" of them slow.")
+	case spent.requests >= half && then != nil:
+		r.conclude(byAPIServer, "possible", "It waited "+own+", none of them slow by itself.")
 	case spent.requests >= half:
-		r.conclude(byAPIServer, "likely", "Its own requests took "+words.Duration(spent.requests)+".")
+		r.conclude(byController, "possible", "It waited "+own+", none of them slow by itself.")
 	case spent.throttledInside >= half:
 		r.conclude(causes.ClientThrottling, "likely", "Requests in its namespace waited "+words.Duration(spent.throttledInside)+" for the client's own rate limiter.")
 	case spent.throttled >= half:
@@ -143,7 +181,9 @@ func (r *slowReconcile) judge(waits []*clientWait, then *incident) {
 	case r.phase == "patch" && r.phaseLength >= half:
 		r.conclude(byAPIServer, "likely", "It says that writing its status took "+words.Duration(r.phaseLength)+".")
 	case then != nil:
-		r.conclude(byAPIServer, "possible", "No slow request is known to be its own.")
+		r.conclude(byAPIServer, "possible", "No request that is known to be its own accounts for it.")
+	case spent.count > 0:
+		r.conclude(causes.Unknown, "", "It waited "+own+". These logs cannot tell where the rest went.")
 	default:
 		r.conclude(causes.Unknown, "", "These logs cannot tell why: no request of its own, throttling or incident in them covers half of it.")
 	}
@@ -160,12 +200,14 @@ func (r *slowReconcile) conclude(cause, confidence, summary string) {
 // timeSpent is how much of a reconcile each kind of wait covers.
 type timeSpent struct {
 	requests time.Duration
+	// count is the number of its requests, and slowCount that of the slow ones.
+	count, slowCount int
 	// throttledInside counts only the waits that lie within the reconcile and are for its namespace.
 	throttled, throttledInside time.Duration
 }
 
-// timeIn takes the waits of the reconcile's process.
-func (r *slowReconcile) timeIn(waits []*clientWait) timeSpent {
+// timeIn takes the waits of the reconcile's process, and the servers' requests by their span ids.
+func (r *slowReconcile) timeIn(waits []*clientWait, served map[pcommon.SpanID]episode.Interval, slow time.Duration) timeSpent {
 	var requests, throttled, inside []episode.Interval
 	// A line is written a moment after what it times.
 	reach := r.when.Widen(10 * time.Millisecond)
@@ -181,7 +223,22 @@ func (r *slowReconcile) timeIn(waits []*clientWait) timeSpent {
 			requests = append(requests, w.Interval)
 		}
 	}
-	return timeSpent{covered(r.when, requests), covered(r.when, throttled), covered(r.when, inside)}
+	// Round trips that name the reconcile are all of its requests, and its links would count them twice.
+	if len(requests) == 0 {
+		requests = r.linked(served)
+	}
+	spent := timeSpent{requests: covered(r.when, requests), count: len(requests), throttled: covered(r.when, throttled), throttledInside: covered(r.when, inside)}
+	spent.slowCount = len(slices.DeleteFunc(requests, func(q episode.Interval) bool { return q.Length() < slow }))
+	return spent
+}
+
+func (r *slowReconcile) linked(served map[pcommon.SpanID]episode.Interval) (requests []episode.Interval) {
+	for _, id := range r.links {
+		if when, isRequest := served[id]; isRequest {
+			requests = append(requests, when)
+		}
+	}
+	return requests
 }
 
 // Title names the controller and the object.

@@ -39,7 +39,7 @@ func (d *Diagnoser) Report(unread []string) Report {
 		}
 	}
 	waits := d.clientWaits.byProcess()
-	r.SlowReconciles = d.reconciles.report(waits, all)
+	r.SlowReconciles = d.reconciles.report(waits, all, d.slow)
 	r.ClientRuns = reportClientRuns(waits, all, d.slow)
 	if n := d.closed.forgotten; n > 0 {
 		r.Gaps = append(r.Gaps, "The "+words.Number(n)+" least of the incidents are left out.")
