@@ -109,12 +109,12 @@ func (j *Joiner) inferTies(w *work, later []work) (ties []Tie) {
 // claim is how well one reconcile fits a request.
 type claim struct {
 	// Queue stands for a controller and an object, which has one reconcile at a time.
-	Queue  uint32  `json:"queue"`
-	Odds   float64 `json:"odds"`
-	Inside bool    `json:"inside,omitempty"`
+	Queue uint32  `json:"queue"`
+	Odds  float64 `json:"odds"`
+	Time  timeFit `json:"time"`
 }
 
-func (w *work) claim(f tieFit) claim { return claim{w.queue, f.odds(), f.time == inside} }
+func (w *work) claim(f tieFit) claim { return claim{w.queue, f.odds(), f.time} }
 
 // addClaim keeps only the sum of the weak claims, and of those that are too many.
 func (q *Recent) addClaim(c claim) {
@@ -126,9 +126,12 @@ func (q *Recent) addClaim(c claim) {
 }
 
 func (j *Joiner) rivalOdds(w *work, own tieFit, q *Recent, later []work) float64 {
+	// Attempts on one object never overlap, so once w has begun, one that fits worse is no rival.
+	// Before that, the request may be the last write of the attempt before, which set w off.
+	hasBegun := q.Start >= w.start.Add(-tick)
 	weigh := func(c claim) float64 {
-		if c.Queue == w.queue && own.time == inside && !c.Inside {
-			return 0 // that attempt cannot have reached into this one
+		if c.Queue == w.queue && hasBegun && c.Time < own.time {
+			return 0
 		}
 		return c.Odds
 	}

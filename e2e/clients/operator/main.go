@@ -41,11 +41,16 @@ func main() {
 	encoding := flag.String("encoding", "zap-json", "zap-json, zap-console, klog-text, klog-json or klogr")
 	verbosity := flag.Int("verbosity", 0, "5 adds the framework's start and end lines")
 	namespace := flag.String("namespace", "operator", "the namespace to create and work in")
+	busy := flag.Bool("busy", false, "in place of the plans, make many requests until stopped")
 	flag.Parse()
 	if err := setLogger(*encoding, *verbosity); err != nil {
 		log.Fatal(err)
 	}
-	if err := run(*namespace); err != nil {
+	work := run
+	if *busy {
+		work = runBusy
+	}
+	if err := work(*namespace); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -51,6 +51,9 @@ func Start(cmd *exec.Cmd, logPath string) (*Process, error) {
 	return p, nil
 }
 
+// PID is the process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // WaitReady calls probe until it succeeds. If the process exits or takes too
 // long, it is killed, and the error ends with the last lines of its log.
 func (p *Process) WaitReady(ctx context.Context, probe func(context.Context) error) error {
