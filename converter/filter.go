@@ -17,7 +17,7 @@ import (
 
 // Filter keeps or drops whole trees. A tree must pass every field that is set,
 // and any one value of a list. The lists describe requests, so setting one drops
-// all other trees, except that Namespaces also keeps reconciles.
+// all other trees, except that Namespaces and Names also keep reconciles.
 type Filter struct {
 	// Since and Until keep the trees that overlap that time.
 	Since, Until time.Time
@@ -34,6 +34,8 @@ type Filter struct {
 	Statuses []string
 	// AuditIDs are kept however quick the request was. A trace id serves as well.
 	AuditIDs []string
+	// Names are objects, written "web" or "shop/web". Beside them, Resources keeps the reconciles of those resources too.
+	Names []string
 }
 
 var statusPattern = regexp.MustCompile(`^(?:[1-5](?:\d\d|xx)|error)$`)
@@ -66,6 +68,7 @@ const (
 	byUserAgent
 	byStatus
 	byID
+	byName
 	conditions
 )
 
@@ -79,7 +82,7 @@ func (f *Filter) isEmpty() bool { return !f.choosesWork() && f.Since.IsZero() &&
 // choosesWork reports whether the filter asks for more than a time.
 func (f *Filter) choosesWork() bool {
 	lists := len(f.Verbs) + len(f.Resources) + len(f.Namespaces) + len(f.Users) + len(f.UserAgents) + len(f.Statuses) + len(f.AuditIDs)
-	return lists > 0 || f.MinDuration > 0
+	return lists > 0 || len(f.Names) > 0 || f.MinDuration > 0
 }
 
 // keepsFactAt treats a fact as a tree with no length that is no request.
@@ -94,8 +97,13 @@ func (f *Filter) test(t join.Tree, trace pcommon.TraceID) passed {
 		facts = t.Request.Facts()
 	} else if t.Reconcile != nil {
 		facts.Namespace = t.Reconcile.About.Namespace
+		facts.Name = t.Reconcile.About.Name
 	}
-	return f.testWork(start.UTC(), end.UTC(), facts, trace.String())
+	p := f.testWork(start.UTC(), end.UTC(), facts, trace.String())
+	if t.Reconcile != nil && len(f.Names) > 0 {
+		p[byResource] = f.admitsKind(t.Reconcile.About.Kind)
+	}
+	return p
 }
 
 func (f *Filter) testWork(start, end time.Time, facts *join.Facts, traceID string) (p passed) {
@@ -104,6 +112,7 @@ func (f *Filter) testWork(start, end time.Time, facts *join.Facts, traceID strin
 	p[byVerb] = anyOf(f.Verbs, func(verb string) bool { return strings.EqualFold(verb, facts.Verb) })
 	p[byResource] = anyOf(f.Resources, facts.Is)
 	p[byNamespace] = anyOf(f.Namespaces, func(name string) bool { return name == facts.Namespace })
+	p[byName] = len(f.Names) == 0 || f.names(facts)
 	p[byUser] = anyOf(f.Users, func(name string) bool { return name == facts.User || name == facts.Impersonated })
 	p[byUserAgent] = anyOf(f.UserAgents, func(part string) bool { return strings.Contains(facts.UserAgent, part) })
 	p[byStatus] = anyOf(f.Statuses, func(status string) bool { return isStatus(status, facts) })
@@ -144,5 +153,8 @@ func (s *Settings) worthKeeping(q *join.Request) bool {
 		return true
 	}
 	f := q.Facts()
+	if s.Filter.names(f) {
+		return true
+	}
 	return r.Length >= s.threshold() && (s.KeepStreams || !f.Streams()) || f.Failed() || kube.Sampled(f.AuditID)
 }

@@ -63,6 +63,8 @@ func (d *dropped) explain(hasUsers, hasStatuses bool) string {
 			return "--status with a code needs the audit or HTTP log: no other gives the status."
 		}
 		return "No slow or failed request has that --status."
+	case byName:
+		return "None is about an object with that --name. Give the whole name, as NAME or NAMESPACE/NAME."
 	case byID:
 		return "None has that --audit-id as its audit id or its trace id."
 	}

@@ -43,6 +43,7 @@ func addLogFlags(cmd *cobra.Command) *logFlags {
 	f.StringSliceVar(&l.Filter.Verbs, "verb", nil, "keep requests with one of these `verbs`: get, list, create, update, patch, delete, …")
 	f.StringSliceVar(&l.Filter.Resources, "resource", nil, "keep requests for these `resources`: pods, svc, pods/status, deployments.apps")
 	f.StringSliceVar(&l.Filter.Namespaces, "namespace", nil, "keep requests and reconciles in these `namespaces`")
+	f.StringSliceVar(&l.Filter.Names, "name", nil, "keep the requests and reconciles of the objects with these `names`: web, or shop/web")
 	f.StringSliceVar(&l.Filter.Users, "user", nil, "keep requests of these `users` (needs the audit log)")
 	f.StringArrayVar(&l.Filter.UserAgents, "user-agent", nil, "keep requests whose user agent contains this `text`")
 	f.StringSliceVar(&l.Filter.Statuses, "status", nil, "keep requests with these `codes`: 504, 5xx, or error for any failure")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -23,16 +24,30 @@ func newShowCommand() *cobra.Command {
 are folded into one entry, and controllers that are stuck come first. Above a
 tree stands the incident that it suffered from, and what it waited for.
 
+With --order time, list the history of the object that --name gives: who wrote
+it and when, which writes conflicted, and which reconciles followed.
+
 A length marked ≥ or ≤ is only a bound, and a shaded bar has an estimated position.`,
 		Example: `  kubelag show apiserver.log etcd.log audit.log
   kubelag show -n 3 --verb list --resource pods /var/log/pods
+  kubelag show --name shop/web --order time audit.log operator.log
   minikube logs | kubelag show -`,
 	}
 	limit := cmd.Flags().UintP("limit", "n", 10, "how many to show; 0 for all")
+	order := cmd.Flags().String("order", "slowest", "slowest, or time for the history of the objects that --name gives")
+	complete(cmd, "order", "slowest", "time")
 	flags := addLogFlags(cmd)
 	follower := addFollowFlags(cmd, flags, "keep reading, and draw each tree when it is final")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if follower.on {
+		byTime, err := choice("order", *order, map[string]bool{"slowest": false, "time": true})
+		switch {
+		case err != nil:
+			return err
+		case byTime && follower.on:
+			return errors.New("--order time needs logs that are complete; --follow --name draws an object's trees as they come")
+		case byTime:
+			return showHistory(cmd, paths, flags, int(min(*limit, 1<<30)))
+		case follower.on:
 			return followTrees(follower, paths)
 		}
 		listing := show.NewListing(int(min(*limit, 1<<30)))

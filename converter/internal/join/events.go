@@ -100,6 +100,8 @@ func (j *Joiner) finishEvents() {
 type stalls struct {
 	Loops  map[string][]stall `json:"loops,omitempty"`
 	Events map[string][]stall `json:"events,omitempty"`
+	// Blockers are what a whole request may have waited for.
+	Blockers blockers `json:"blockers,omitzero"`
 }
 
 type stall struct {
@@ -129,6 +131,7 @@ func (j *Joiner) addStall(r *record.Record) {
 }
 
 func (s *stalls) forget(before second) {
+	s.Blockers.forget(before)
 	for _, lists := range []map[string][]stall{s.Loops, s.Events} {
 		for stream, list := range lists {
 			for len(list) > 0 && list[0].Admitted < before {
@@ -146,7 +149,7 @@ func (s *stalls) count() (n int) {
 			n += len(list)
 		}
 	}
-	return n
+	return n + s.Blockers.count()
 }
 
 const maxLinks = 8

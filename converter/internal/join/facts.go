@@ -16,6 +16,8 @@ type Facts struct {
 	Name, Verb string
 	// Error is why the request failed, if anything says that it did.
 	Error string
+	// Blockers are the requests that it waited behind. The join adds them just before it sends the request.
+	Blockers []Blocker
 }
 
 // Failed reports whether the server failed or refused the request.

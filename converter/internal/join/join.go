@@ -253,6 +253,7 @@ func (j *Joiner) step() {
 	j.adoptConversions()
 	j.linkRoundTrips()
 	j.matchCalls()
+	j.linkBlockers()
 	j.finishRequests()
 	j.finishCalls()
 	j.finishEvents()

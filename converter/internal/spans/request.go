@@ -126,6 +126,7 @@ func (b *Builder) writeRequest(q *join.Request, at place) {
 	if caller, ok := kube.ParseTraceparent(f.AuditID); ok && at.trace != caller.TraceID {
 		s.link(place{caller.TraceID, caller.SpanID}, attr.Caller)
 	}
+	b.linkBlockers(s, f.Blockers)
 	b.writeChildren(root, at.under(id), q.Shift())
 	for _, forwarded := range q.Forwarded {
 		b.writeRequest(forwarded, at.under(id))
@@ -134,7 +135,7 @@ func (b *Builder) writeRequest(q *join.Request, at place) {
 
 // requestLayer blames the queue for a request that priority and fairness turned away.
 func requestLayer(q *join.Request) string {
-	if f := q.Facts(); f.Status == 429 && q.Handler == nil && len(q.Calls) == 0 && (f.Message == "" || strings.HasPrefix(f.Message, "Too many requests")) {
+	if q.TurnedAway() {
 		return attr.LayerQueue
 	}
 	return attr.LayerAPIServer

@@ -57,6 +57,7 @@ func drawTree(screen terminal.Screen, t trace) string {
 	d := newDrawing(screen, t.root)
 	d.blame(t.followed.Blame())
 	d.heading()
+	d.blockers()
 	d.span(t.root, "", "")
 	d.noteUndrawn()
 	return d.out.String()

@@ -44,6 +44,7 @@ func (r *Redactor) span(s ptrace.Span, service string) {
 	}
 	s.SetName(r.spanName(s))
 	r.attributes(attributes)
+	r.blockers(s.Links())
 	s.Status().SetMessage(r.Text(s.Status().Message()))
 	for _, e := range s.Events().All() {
 		e.SetName(r.Text(e.Name()))
