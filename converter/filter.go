@@ -34,7 +34,8 @@ type Filter struct {
 	Statuses []string
 	// AuditIDs are kept however quick the request was. A trace id serves as well.
 	AuditIDs []string
-	// Names are objects, written "web" or "shop/web". Beside them, Resources keeps the reconciles of those resources too.
+	// Names are objects, written "web" or "shop/web", whose requests are kept however quick.
+	// Beside them, Resources keeps the reconciles of those resources too.
 	Names []string
 }
 

@@ -2,6 +2,7 @@ package converter
 
 import (
 	"cmp"
+	"path"
 	"strings"
 
 	"github.com/kubelag/kubelag/converter/internal/join"
@@ -11,6 +12,14 @@ import (
 // names reports whether the filter asks for an object by its name.
 func (f *Filter) names(facts *join.Facts) bool {
 	return kube.IsNamed(f.Names, facts.Namespace, cmp.Or(facts.Name, facts.Target.Name))
+}
+
+// bareNames are the Names less their namespaces, as a line has them.
+func (f *Filter) bareNames() (names []string) {
+	for _, name := range f.Names {
+		names = append(names, path.Base(name))
+	}
+	return names
 }
 
 // admitsKind holds a reconcile's kind against the Resources. A kind that is not logged may be any.

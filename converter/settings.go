@@ -78,7 +78,7 @@ func (s Settings) window() time.Duration { return cmp.Or(s.Window, defaultWindow
 
 func (s Settings) keep() parse.Keep {
 	// A request lasts a little longer than its call.
-	keep := parse.Keep{SlowerThan: min(s.threshold(), shortestCall), AuditIDs: s.Filter.idSpellings()}
+	keep := parse.Keep{SlowerThan: min(s.threshold(), shortestCall), Wanted: append(s.Filter.idSpellings(), s.Filter.bareNames()...)}
 	if s.Tap != nil {
 		keep.Facts = s.Tap.Fact != nil
 		keep.Quotes = s.Tap.Trace != nil

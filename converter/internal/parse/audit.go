@@ -54,7 +54,12 @@ func (k *Keep) isFastAudit(text []byte) bool {
 }
 
 func (k *Keep) named(text []byte) bool {
-	return slices.ContainsFunc(k.AuditIDs, func(id string) bool { return bytes.Contains(text, []byte(id)) })
+	return slices.ContainsFunc(k.Wanted, func(wanted string) bool { return bytes.Contains(text, []byte(wanted)) })
+}
+
+// wants is named for a request that has been parsed.
+func (k *Keep) wants(auditID, uri, name string) bool {
+	return len(k.Wanted) > 0 && k.named([]byte(auditID+" "+uri+" "+name))
 }
 
 // lastIndex is bytes.LastIndex, but as quick as bytes.Index on long lines.

@@ -37,5 +37,5 @@ func (k *Keep) Offers(s *record.Summary[string]) bool {
 	if !s.Audited || k.OnlyRequests || s.Length >= k.SlowerThan || kube.Failed(s.Status) {
 		return false
 	}
-	return mayReconcile(s.Verb, s.User) && !strings.Contains(s.URI, leasePath) && !kube.Sampled(s.AuditID) && !k.named([]byte(s.AuditID))
+	return mayReconcile(s.Verb, s.User) && !strings.Contains(s.URI, leasePath) && !kube.Sampled(s.AuditID) && !k.wants(s.AuditID, s.URI, s.Name)
 }

@@ -50,8 +50,8 @@ type Keep struct {
 	Requests, OnlyRequests bool
 	// SlowerThan is the least duration of a request that nothing else marks out.
 	SlowerThan time.Duration
-	// AuditIDs are kept however quick.
-	AuditIDs []string
+	// Wanted are audit ids and names of objects. A request that mentions one is kept however quick.
+	Wanted []string
 }
 
 // Joins reports whether a record is for the join. A quick request is only traffic.
@@ -66,7 +66,7 @@ func (k *Keep) Joins(r *record.Record) bool {
 	if kube.Sampled(q.AuditID) {
 		return true
 	}
-	return !q.Unfinished && (r.Length >= k.SlowerThan || kube.Failed(q.Status) || k.named([]byte(q.AuditID)))
+	return !q.Unfinished && (r.Length >= k.SlowerThan || kube.Failed(q.Status) || k.wants(q.AuditID, q.URI, q.Name))
 }
 
 // Counts reports whether a record goes on as a summary: for traffic, or for a reconcile to claim.
