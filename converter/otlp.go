@@ -24,6 +24,8 @@ type otlpInput struct {
 	merger   *otlp.Merger
 	// send hands the engine's full batches to the Batch's caller.
 	send func() error
+	// announce, if set, is called before the first of the files' trees.
+	announce func()
 
 	// builder writes the logs' trees, to compare them.
 	builder *spans.Builder
@@ -53,6 +55,9 @@ func (b *Batch) mergeOTLP(send func() error) (*otlpInput, error) {
 	}
 	in.merger = otlp.NewMerger(settings)
 	e.tap.otlp = in
+	if b.counted == 0 {
+		in.announce = e.tap.FromSpans
+	}
 	return in, nil
 }
 
@@ -120,6 +125,9 @@ func (in *otlpInput) linkBatch(traces ptrace.Traces) {
 // finish is the engine's finish for a tree from a file.
 func (in *otlpInput) finish(t otlp.Tree) {
 	e, root := in.engine, t.Root
+	if in.announce != nil && in.used.trees == 0 {
+		in.announce()
+	}
 	in.used.note(root)
 	if e.settings.Redact {
 		root.Walk(keepPlainValues)

@@ -17,7 +17,11 @@ func (f *Filter) testSpan(root *tree.Span) passed {
 	if root.IsRequest() {
 		facts = factsOfSpan(root)
 	}
-	return f.testWork(root.Start(), root.End(), facts, root.TraceID().String())
+	p := f.testWork(root.Start(), root.End(), facts, root.TraceID().String())
+	if root.Has(attr.Outcome) && len(f.Names) > 0 {
+		p[byResource] = f.admitsKind(root.Text(attr.ReconcileKind))
+	}
+	return p
 }
 
 func factsOfSpan(s *tree.Span) *join.Facts {

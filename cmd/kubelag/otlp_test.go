@@ -131,6 +131,14 @@ func TestSpansAloneNameTheCauseAndWhatTheyLack(t *testing.T) {
 	assert.Regexp(t, `^standard input:\d$`, r.Causes[0].Worst.Evidence[0].Source)
 }
 
+func TestAPatternInSpansAloneIsOnlyPossible(t *testing.T) {
+	const capture = "../../testdata/captures/faults/cpu-throttled"
+	require.Equal(t, "likely", explainedSpans(t, "", capture).Causes[0].Confidence)
+	for _, cause := range explainedSpans(t, converted(t, "", capture), "-").Causes {
+		assert.NotEqual(t, "likely", cause.Confidence, cause.Cause)
+	}
+}
+
 func TestSpansAloneAreNeverQuiet(t *testing.T) {
 	quick := auditEvent("quick", "x", "44.500000", "44.501000")
 	require.Equal(t, diagnose.Quiet, explainedSpans(t, quick, "-").Verdict)

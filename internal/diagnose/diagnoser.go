@@ -74,7 +74,11 @@ func New(s Settings) *Diagnoser {
 
 // Tap returns what feeds the Diagnoser from a converter.
 func (d *Diagnoser) Tap() *tap.Tap {
-	return &tap.Tap{Trace: d.addTrace, Fact: d.addFact, Request: d.addRequest, Time: d.advance, Coverage: func(c tap.Coverage) { d.coverage = c }}
+	return &tap.Tap{
+		Trace: d.addTrace, Fact: d.addFact, Request: d.addRequest, Time: d.advance,
+		FromSpans: func() { d.Finder.History.FromSpans = true },
+		Coverage:  func(c tap.Coverage) { d.coverage = c },
+	}
 }
 
 func (d *Diagnoser) addTrace(root *tree.Span, hidden bool) {

@@ -22,6 +22,7 @@ type Judgement struct {
 //  1. A cause that is at least likely removes those that it explains.
 //  2. Of the rest, the best fit wins, and the order of all settles a tie.
 //  3. A likely cause with a likely rival is only possible.
+//  4. So is one that rests on spans alone, which could not have shown its rivals.
 func Judge(e *episode.Episode) Judgement {
 	var fitting []Judgement
 	for _, c := range all {
@@ -44,6 +45,9 @@ func Judge(e *episode.Episode) Judgement {
 		if best.Fit == Likely && rival.Fit == Likely {
 			best.Fit = Possible
 		}
+	}
+	if best.Fit == Likely && e.History.FromSpans {
+		best.Fit = Possible
 	}
 	return best
 }

@@ -31,6 +31,8 @@ type History struct {
 	Peers bool `json:"peers,omitempty"`
 	// Named is the first member that voted or was added.
 	Named string `json:"named,omitempty"`
+	// FromSpans means that the input is spans, which lack the quick requests and most lines. No live input is.
+	FromSpans bool `json:"-"`
 	// Proofs grows with each piece of evidence that may speak for an earlier episode.
 	Proofs int `json:"proofs,omitempty"`
 }

@@ -23,6 +23,8 @@ type Tap struct {
 	Time func(time.Time)
 	// Late is told of each batch of a Stream's lines that trails the other sources, unless MaxDelay covers it. The path is not redacted.
 	Late func(path string, behind time.Duration)
+	// FromSpans is called before the first tree from an OTLP file, if no log has the requests.
+	FromSpans func()
 	// Coverage is called once, when a Batch has ended.
 	Coverage func(Coverage)
 	// Only means that nobody reads the converter's own output, so none is built.
