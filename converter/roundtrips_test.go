@@ -92,8 +92,15 @@ func TestAnAuditIDLinksARoundTripToItsRequestAcrossRestarts(t *testing.T) {
 	}
 	batch := tracetest.Convert(t, none, logs[0], logs[1])
 	inZone := tracetest.Convert(t, none, tracetest.InZone(logs[0], 2*time.Hour), logs[1])
-	f := follow(t, noon, 1<<20)
-	f.tail(tracetest.Interleave(logs), func() { f.restart(0) })
+	f := follow(t, at(500), 1<<20)
+	for _, l := range logs {
+		f.add(l.Path, l.Text)
+	}
+	for range 20 {
+		f.wait(time.Second)
+		f.restart(0)
+	}
+	f.wait(time.Minute)
 	for _, roots := range [][]*tree.Span{batch, inZone, f.trees()} {
 		requireSameTrees(t, batch, roots)
 		trips := tracetest.Find(roots, func(s *tree.Span) bool { return s.Has(attr.Event) })

@@ -185,7 +185,7 @@ func divide(whole episode.Interval, waits []*clientWait, idles bool) (parts []Sh
 		own := covered(whole, counted) - total
 		total += own
 		if own >= time.Millisecond {
-			parts = append(parts, Share{Name: part.name, Requests: len(counted) - earlier, Seconds: seconds(own)})
+			parts = append(parts, Share{Name: part.name, Requests: len(counted) - earlier, Seconds: seconds(own.Round(time.Millisecond))})
 		}
 	}
 	for i := range parts {

@@ -31,7 +31,8 @@ func TestWhyAReconcileWasSlow(t *testing.T) {
 		want string
 	}{
 		"alone":                    {[]string{sync}, "cause unknown"},
-		"in a stall":               {[]string{sync, stall(0, 3.9)}, "apiserver (possible)"},
+		"in a stall":               {[]string{strings.ReplaceAll(sync, "shop/web", "shop/cart"), stall(0, 3.9)}, "apiserver (possible)"},
+		"its own requests stalled": {[]string{sync, stall(0, 3.9)}, "apiserver (likely)"},
 		"beside a short stall":     {[]string{sync, stall(0, 1)}, "cause unknown"},
 		"throttled":                {[]string{throttledLine(3.5, "3s", pod) + sync}, "client-throttling (likely)"},
 		"other work was throttled": {[]string{throttledLine(3.5, "3s", "/api/v1/nodes/a") + sync}, "client-throttling (possible)"},

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
+	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
@@ -15,12 +16,14 @@ func TestNoiseIsPassedOverWithoutAllocating(t *testing.T) {
 	scanner := NewScanner(State{}, Keep{Facts: true, SlowerThan: 100 * time.Millisecond}, &counts, func(e *Entry) {
 		assert.Equal(t, zoneFormat, e.Format, "a log's zone is passed on once, and nothing else is kept")
 	})
+	scanner.Count = func(*record.Summary[[]byte], *envelope.Line) {}
 	unwrapper := envelope.New(envelope.OriginOf("log"), &counts, scanner.Add)
 	for _, text := range []string{
 		`I0304 10:00:02.000000       1 alloc.go:328] "allocated clusterIPs" service="shop/cache"`,
 		`W0304 10:00:02.000000       1 genericapiserver.go:733] Skipping API batch/v1beta1 because it has no resources.`,
 		`{"level":"info","ts":"2024-03-04T10:00:00Z","caller":"mvcc/hash.go:151","msg":"storing new hash","hash":1}`,
-		`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"a","responseStatus":{"metadata":{},"code":200},` +
+		`{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":"Metadata","auditID":"a","stage":"ResponseComplete","requestURI":"/api",` +
+			`"verb":"get","user":{"username":"u"},"responseStatus":{"metadata":{},"code":200},` +
 			`"requestReceivedTimestamp":"2024-03-04T10:00:04.000000Z","stageTimestamp":"2024-03-04T10:00:04.002000Z"}`,
 	} {
 		line := []byte(text)
