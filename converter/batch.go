@@ -2,16 +2,11 @@ package converter
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"iter"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
-
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/join"
@@ -164,102 +159,6 @@ func (b *Batch) End() time.Time {
 		return time.Time{}
 	}
 	return last.UTC()
-}
-
-// Traces yields the traces in batches of whole trees, roughly in time order.
-// An error is the last thing that it yields.
-func (b *Batch) Traces(ctx context.Context) iter.Seq2[ptrace.Traces, error] {
-	return func(yield func(ptrace.Traces, error) bool) {
-		// The join runs beside the caller's work on its results.
-		ctx, cancel := context.WithCancel(ctx)
-		results := make(chan ptrace.Traces, 2)
-		var err error
-		go func() {
-			defer close(results)
-			err = b.join(ctx, results)
-		}()
-		defer func() {
-			cancel()
-			for range results { //nolint:revive // waits for the goroutine
-			}
-		}()
-		for traces := range results {
-			if !yield(traces, nil) {
-				return
-			}
-		}
-		if err != nil {
-			yield(ptrace.NewTraces(), err)
-		}
-	}
-}
-
-func (b *Batch) join(ctx context.Context, results chan<- ptrace.Traces) error {
-	if err := b.settle(); err != nil {
-		return err
-	}
-	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
-	b.engine.noControllers = !b.hasControllers
-	if !b.hasControllers && !b.keep.Requests {
-		// Nobody wants the summaries, so they are not read back.
-		if err := b.traffic.Close(); err != nil {
-			return err
-		}
-	}
-	traffic, err := b.traffic.Read()
-	if err != nil {
-		return err
-	}
-	send := func() error {
-		for _, traces := range b.engine.take() {
-			results <- traces
-		}
-		return ctx.Err()
-	}
-	files, err := b.mergeOTLP(send)
-	if err != nil {
-		return err
-	}
-	var summary record.Summary[string]
-	count := func(p spool.Packed) error {
-		if err := files.until(p.Due); err != nil {
-			return err
-		}
-		record.DecodeSummary(&summary, p.Data)
-		if b.engine.count(&summary, p.Origin, p.Line, p.Due) {
-			return send()
-		}
-		return nil
-	}
-	for r, err := range b.sorted.Sorted() {
-		if err == nil {
-			err = traffic.Until(r.Due(), count)
-		}
-		if err == nil {
-			err = files.until(r.Due())
-		}
-		if err != nil {
-			return err
-		}
-		b.engine.add(r, r.Due())
-		if err := send(); err != nil {
-			return err
-		}
-	}
-	if err := traffic.Until(math.MaxInt64, count); err != nil {
-		return err
-	}
-	if err := files.takeRest(); err != nil {
-		return err
-	}
-	b.engine.addTied()
-	b.engine.joiner.Flush()
-	files.flush()
-	for _, traces := range b.engine.takeAll() {
-		results <- traces
-	}
-	b.cover()
-	return ctx.Err()
 }
 
 // Report is complete once Traces has ended.

@@ -3,14 +3,11 @@ package converter
 import (
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/parse"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spans"
 	"github.com/kubelag/kubelag/converter/internal/tally"
-	"github.com/kubelag/kubelag/internal/model/redact"
 )
 
 // batchSpans is about how many spans go into one ptrace.Traces. A tree is never split.
@@ -25,9 +22,11 @@ type engine struct {
 	keep     parse.Keep
 	joiner   *join.Joiner
 	builder  *spans.Builder
-	redactor *redact.Redactor
 	tap      *tapper
-	ready    []ptrace.Traces
+	// open holds the trees of the batch that is not yet full, with openSpans spans, and ready the full ones.
+	open      []spans.Plan
+	openSpans int
+	ready     []finished
 	// noControllers is set by a Batch that has no reconcile, so that no quick request is held for one.
 	noControllers bool
 
@@ -42,9 +41,7 @@ type engine struct {
 }
 
 func newEngine(s Settings, maxBytes int, state join.State) *engine {
-	e := &engine{settings: s, keep: s.keep(), redactor: redact.New(s.RedactKey)}
-	e.builder = spans.NewBuilder(spans.Settings{Cluster: s.Cluster, Resource: s.Resource, LinkCallers: s.LinkCallers, Sources: s.Sources})
-	e.tap = newTapper(s, e.builder.Settings, e.redactor)
+	e := &engine{settings: s, keep: s.keep(), builder: spans.NewBuilder(s.spans()), tap: newTapper(s)}
 	e.joiner = join.New(join.Settings{
 		Window: s.window(), MaxBytes: maxBytes, Sends: e.sends, Remark: e.tap.remark, Reached: e.tap.reached,
 		Keeps: e.keeps, Slow: s.threshold(),
@@ -119,7 +116,7 @@ func (e *engine) finish(t join.Tree) {
 	case e.tap.otlp.replaces(t):
 		return
 	case !e.sends(t):
-		e.tap.tree(t, true)
+		e.tap.hidden(t)
 		e.report.Filtered++
 		e.survey.dropped.note(t, filter.test(t, e.builder.TraceID(t)))
 		return
@@ -129,39 +126,40 @@ func (e *engine) finish(t join.Tree) {
 		e.report.Reconciles++
 	}
 	e.report.Traces++
-	spans := e.tap.tree(t, false)
-	if e.tap.Only {
-		e.report.Spans += int64(spans)
+	if e.tap.Only && e.tap.Trace == nil {
+		e.tap.countTraced(t)
 		return
 	}
-	e.builder.Add(t)
-	if e.builder.Len() >= batchSpans {
+	plan := spans.PlanOf(t)
+	e.tap.tree(plan, false)
+	e.report.Spans += int64(plan.Spans)
+	if e.tap.Only {
+		return
+	}
+	e.open = append(e.open, plan)
+	e.openSpans += plan.Spans
+	if e.openSpans >= batchSpans {
 		e.closeBatch()
 	}
 }
 
 func (e *engine) closeBatch() {
-	if e.builder.Len() == 0 {
+	if len(e.open) == 0 {
 		return
 	}
-	e.report.Spans += int64(e.builder.Len())
-	traces := e.builder.Take()
-	e.tap.otlp.linkBatch(traces)
-	if e.settings.Redact {
-		e.redactor.Traces(traces)
-	}
-	e.ready = append(e.ready, traces)
+	e.ready = append(e.ready, finished{plans: e.open, links: e.tap.otlp.takeLinks()})
+	e.open, e.openSpans = make([]spans.Plan, 0, len(e.open)*9/8), 0
 }
 
 // take returns the batches that are full.
-func (e *engine) take() []ptrace.Traces {
+func (e *engine) take() []finished {
 	ready := e.ready
 	e.ready = nil
 	return ready
 }
 
 // takeAll returns every finished tree.
-func (e *engine) takeAll() []ptrace.Traces {
+func (e *engine) takeAll() []finished {
 	e.closeBatch()
 	return e.take()
 }

@@ -27,8 +27,6 @@ type otlpInput struct {
 	// announce, if set, is called before the first of the files' trees.
 	announce func()
 
-	// builder writes the logs' trees, to compare them.
-	builder *spans.Builder
 	// links are for the request spans of the engine's open batch, and lastLinks for those of its last tree.
 	links, lastLinks otlp.Links
 	// output is the open batch of the files' trees.
@@ -48,7 +46,7 @@ func (b *Batch) mergeOTLP(send func() error) (*otlpInput, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &otlpInput{engine: e, timeline: timeline, send: send, builder: spans.NewBuilder(e.builder.Settings), links: otlp.Links{}, output: ptrace.NewTraces()}
+	in := &otlpInput{engine: e, timeline: timeline, send: send, links: otlp.Links{}, output: ptrace.NewTraces()}
 	settings := otlp.Settings{Window: b.settings.window(), Slow: b.settings.threshold(), Send: in.finish}
 	if filter := &b.settings.Filter; !filter.isEmpty() {
 		settings.Keeps = func(root *tree.Span) bool { return filter.testSpan(root).all() }
@@ -97,8 +95,7 @@ func (in *otlpInput) replaces(t join.Tree) bool {
 	if in.merger.Idle() {
 		return false
 	}
-	in.builder.Add(t)
-	root := tree.Roots(in.builder.Take())[0]
+	root := tree.Roots(in.engine.builder.Traces(spans.PlanOf(t)))[0]
 	if !in.merger.Offer(root) {
 		return true
 	}
@@ -113,13 +110,14 @@ func (in *otlpInput) replaces(t join.Tree) bool {
 	return false
 }
 
-// linkBatch gives the engine's batch its links to native spans.
-func (in *otlpInput) linkBatch(traces ptrace.Traces) {
+// takeLinks returns the links of the engine's batch to native spans.
+func (in *otlpInput) takeLinks() otlp.Links {
 	if in == nil {
-		return
+		return nil
 	}
-	in.links.AddTo(traces)
-	clear(in.links)
+	links := in.links
+	in.links = otlp.Links{}
+	return links
 }
 
 // finish is the engine's finish for a tree from a file.
@@ -162,11 +160,7 @@ func (in *otlpInput) closeBatch() {
 	if in.outputSpans == 0 {
 		return
 	}
-	e := in.engine
-	if e.settings.Redact {
-		e.redactor.Traces(in.output)
-	}
-	e.ready = append(e.ready, in.output)
+	in.engine.ready = append(in.engine.ready, finished{read: in.output})
 	in.output, in.outputSpans = ptrace.NewTraces(), 0
 }
 

@@ -7,7 +7,9 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/parse"
+	"github.com/kubelag/kubelag/converter/internal/spans"
 	"github.com/kubelag/kubelag/internal/model/kube"
+	"github.com/kubelag/kubelag/internal/model/redact"
 	"github.com/kubelag/kubelag/internal/model/tap"
 )
 
@@ -86,6 +88,18 @@ func (s Settings) keep() parse.Keep {
 		keep.OnlyRequests = s.Tap.Only && s.Tap.Trace == nil
 	}
 	return keep
+}
+
+func (s Settings) spans() spans.Settings {
+	return spans.Settings{Cluster: s.Cluster, Resource: s.Resource, LinkCallers: s.LinkCallers, Sources: s.Sources}
+}
+
+// redactor returns nil without redaction.
+func (s Settings) redactor() *redact.Redactor {
+	if !s.Redact {
+		return nil
+	}
+	return redact.New(s.RedactKey)
 }
 
 func (s Settings) overrides() calendar.Overrides {

@@ -38,6 +38,7 @@ type Stream struct {
 	settings Settings
 	maxBytes int
 	engine   *engine
+	renderer *renderer
 	parser   parse.Parser
 	tally    tally.Tally
 	calendar calendar.Calendar
@@ -82,7 +83,7 @@ func NewStream(s Settings, maxBytes int) (*Stream, error) {
 		return nil, err
 	}
 	stream := &Stream{
-		settings: s, maxBytes: maxBytes, engine: newEngine(s, maxBytes, join.State{}),
+		settings: s, maxBytes: maxBytes, engine: newEngine(s, maxBytes, join.State{}), renderer: newRenderer(s),
 		calendar: calendar.Calendar{Overrides: s.overrides()}, sources: map[string]*source{},
 	}
 	stream.parser = parse.Parser{Keep: s.keep(), Overrides: s.overrides(), Tally: &stream.tally}
@@ -98,7 +99,7 @@ func (s *Stream) Add(from Source, lines []Line, now time.Time) []ptrace.Traces {
 		s.makeRoom()
 	}
 	s.enforceLimit()
-	return s.engine.take()
+	return s.renderer.all(s.engine.take())
 }
 
 // Ahead reports whether the caller should pause before it adds more of a
@@ -159,7 +160,7 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 	s.release(mark)
 	s.engine.joiner.Advance(mark)
 	s.enforceLimit()
-	return s.engine.takeAll()
+	return s.renderer.all(s.engine.takeAll())
 }
 
 // Pause says that for this long the caller could add nothing, as while it was
@@ -190,7 +191,7 @@ func (s *Stream) Flush() []ptrace.Traces {
 	s.resolve(math.MaxInt64)
 	s.release(math.MaxInt64)
 	s.engine.joiner.Flush()
-	return s.engine.takeAll()
+	return s.renderer.all(s.engine.takeAll())
 }
 
 // Held is about the number of bytes that the Stream holds.

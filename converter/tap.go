@@ -33,35 +33,43 @@ type tapper struct {
 	otlp *otlpInput
 }
 
-func newTapper(s Settings, output spans.Settings, redactor *redact.Redactor) *tapper {
+func newTapper(s Settings) *tapper {
+	output := s.spans()
 	output.Sources, output.Quotes = true, true
-	t := &tapper{filter: s.Filter, builder: spans.NewBuilder(output)}
+	t := &tapper{filter: s.Filter, builder: spans.NewBuilder(output), redactor: s.redactor()}
 	if s.Tap != nil {
 		t.Tap = *s.Tap
-	}
-	if s.Redact {
-		t.redactor = redactor
 	}
 	t.counter = newCounter(t.Request, &t.filter, t.redactor)
 	return t
 }
 
-// tree returns the number of its spans.
-func (t *tapper) tree(finished join.Tree, hidden bool) int {
+// countTraced takes a request as traffic, if nothing but its Trace block shows it.
+func (t *tapper) countTraced(finished join.Tree) {
 	if t.countsBlocks && finished.Request != nil && finished.Request.IsRequest() {
 		t.counter.addTraced(finished.Request)
 	}
+}
+
+// hidden takes a tree that the filter has dropped.
+func (t *tapper) hidden(finished join.Tree) {
 	if t.Trace == nil {
-		return 0
+		t.countTraced(finished)
+		return
 	}
-	t.builder.Add(finished)
-	count := t.builder.Len()
-	traces := t.builder.Take()
+	t.tree(spans.PlanOf(finished), true)
+}
+
+func (t *tapper) tree(plan spans.Plan, hidden bool) {
+	t.countTraced(plan.Tree)
+	if t.Trace == nil {
+		return
+	}
+	traces := t.builder.Traces(plan)
 	if t.otlp != nil {
 		t.otlp.lastLinks.AddTo(traces)
 	}
 	t.sendTree(traces, hidden)
-	return count
 }
 
 // sendTree takes the spans of one tree.

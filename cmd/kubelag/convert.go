@@ -4,12 +4,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/internal/cli/terminal"
 	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 func newConvertCommand() *cobra.Command {
@@ -29,7 +31,7 @@ The same logs give the same bytes, in whatever order they are named.`,
 	addSourcesFlag(cmd, flags)
 	complete(cmd, "format", "json", "proto")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		write, err := choice("format", *format, map[string]func(io.Writer, ptrace.Traces) error{"json": writeJSON, "proto": writeProto})
+		encoding, err := choice("format", *format, map[string]encoding{"json": otlpJSON, "proto": otlpProto})
 		if err != nil {
 			return err
 		}
@@ -43,33 +45,73 @@ The same logs give the same bytes, in whatever order they are named.`,
 		}
 		return flags.withLogs(cmd, paths, func(in *logs) error {
 			return in.writeTo(*output, func(w io.Writer) error {
-				use := func(traces ptrace.Traces) error { return write(w, traces) }
-				err := in.eachBatch(toTerminal, use)
+				err := in.writeTraces(w, encoding, toTerminal)
 				if err != nil || diagnoser == nil {
 					return err
 				}
-				return in.eachIncidentBatch(diagnoser.Report(nil), use)
+				return in.eachIncidentBatch(diagnoser.Report(nil), func(traces ptrace.Traces) error { return encoding.write(w, traces) })
 			})
 		})
 	}
 	return cmd
 }
 
-func writeJSON(w io.Writer, traces ptrace.Traces) error {
-	data, err := new(ptrace.JSONMarshaler).MarshalTraces(traces)
-	if err == nil {
-		_, err = w.Write(append(terminal.EscapeJSON(data), '\n'))
+// encoding is a format of the Collector's file exporter.
+type encoding struct {
+	ptrace.Marshaler
+	// frame writes one export request.
+	frame func(w io.Writer, request []byte) error
+}
+
+var (
+	otlpJSON  = encoding{lineMarshaler{}, writeBytes}
+	otlpProto = encoding{&ptrace.ProtoMarshaler{}, writeWithLength}
+)
+
+func (e encoding) write(w io.Writer, traces ptrace.Traces) error {
+	request, err := e.MarshalTraces(traces)
+	if err != nil {
+		return err
 	}
+	return e.frame(w, request)
+}
+
+// lineMarshaler makes a line of JSON that is safe in a terminal.
+type lineMarshaler struct{}
+
+func (lineMarshaler) MarshalTraces(traces ptrace.Traces) ([]byte, error) {
+	data, err := new(ptrace.JSONMarshaler).MarshalTraces(traces)
+	return append(terminal.EscapeJSON(data), '\n'), err
+}
+
+func writeBytes(w io.Writer, data []byte) error {
+	_, err := w.Write(data)
 	return err
 }
 
-func writeProto(w io.Writer, traces ptrace.Traces) error {
-	data, err := new(ptrace.ProtoMarshaler).MarshalTraces(traces)
-	if err == nil {
-		err = binary.Write(w, binary.BigEndian, uint32(len(data)))
+func writeWithLength(w io.Writer, data []byte) error {
+	if err := binary.Write(w, binary.BigEndian, uint32(len(data))); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = w.Write(data)
+	return writeBytes(w, data)
+}
+
+// writeTraces joins the logs. It draws no progress bar if w is the same terminal.
+func (in *logs) writeTraces(w io.Writer, e encoding, quiet bool) error {
+	var written atomic.Int64
+	if !quiet {
+		defer terminal.ShowProgress(in.cmd.ErrOrStderr(), func() (string, float64) {
+			return "joining: " + words.Bytes(written.Load()) + " written", -1
+		})()
 	}
-	return err
+	for request, err := range in.batch.Marshaled(in.cmd.Context(), e.Marshaler) {
+		if err == nil {
+			written.Add(int64(len(request)))
+			err = e.frame(w, request)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

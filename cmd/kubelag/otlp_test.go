@@ -58,7 +58,7 @@ func singleSpans(t *testing.T, jsonLines string) (lines []string) {
 				scope.Scope().CopyTo(to.ScopeSpans().AppendEmpty().Scope())
 				span.CopyTo(to.ScopeSpans().At(0).Spans().AppendEmpty())
 				var text strings.Builder
-				require.NoError(t, writeJSON(&text, single))
+				require.NoError(t, otlpJSON.write(&text, single))
 				lines = append(lines, text.String())
 			}
 		}

@@ -9,16 +9,16 @@ import (
 func (b *Builder) linkBlockers(s span, blockers []join.Blocker) {
 	for _, blocker := range blockers {
 		to := b.requestPlace(blocker.Ref).under(b.requestSpan(blocker.Ref))
-		link := span{attributes: s.link(to, attr.WaitedFor)}
-		link.text(attr.BlockerKind, blocker.Kind)
-		link.text(attr.BlockerEvidence, blocker.Evidence)
-		link.text(attr.Verb, blocker.Verb)
-		link.text(attr.User, blocker.User)
-		link.text(attr.UserAgent, blocker.UserAgent)
-		link.text(attr.Key, blocker.Key)
-		link.number(attr.DBRows, blocker.Rows)
-		link.text(attr.PriorityLevel, blocker.Level)
-		link.number(attr.BlockerRequests, blocker.Requests)
-		link.number(attr.LevelRequests, blocker.LevelRequests)
+		link := s.link(to, attr.WaitedFor)
+		link.Text(attr.BlockerKind, blocker.Kind)
+		link.Text(attr.BlockerEvidence, blocker.Evidence)
+		link.Text(attr.Verb, blocker.Verb)
+		link.Text(attr.User, blocker.User)
+		link.Text(attr.UserAgent, blocker.UserAgent)
+		link.Text(attr.Key, blocker.Key)
+		link.Number(attr.DBRows, blocker.Rows)
+		link.Text(attr.PriorityLevel, blocker.Level)
+		link.Number(attr.BlockerRequests, blocker.Requests)
+		link.Number(attr.LevelRequests, blocker.LevelRequests)
 	}
 }

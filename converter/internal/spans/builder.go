@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
+	"github.com/kubelag/kubelag/converter/internal/draft"
 	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/model/attr"
@@ -29,35 +30,59 @@ type Settings struct {
 	Quotes bool
 }
 
-// Builder gathers whole trees into one batch.
+// Builder writes trees. It is not safe for concurrent use: make one for each goroutine.
 type Builder struct {
 	Settings
 	salt      salt
-	traces    ptrace.Traces
-	resources map[resource]ptrace.SpanSlice
-	count     int
+	sheet     draft.Sheet
+	resources resources
+	fieldKeys map[string]string
+	proto     draft.Proto
 }
 
-// NewBuilder returns an empty Builder.
+// NewBuilder returns a Builder.
 func NewBuilder(s Settings) *Builder {
-	return &Builder{Settings: s, salt: saltOf(s.Cluster), traces: ptrace.NewTraces(), resources: map[resource]ptrace.SpanSlice{}}
+	return &Builder{Settings: s, salt: saltOf(s.Cluster), fieldKeys: map[string]string{}}
 }
 
-// Add writes a tree.
-func (b *Builder) Add(t join.Tree) {
-	switch {
-	case t.Request != nil:
-		b.addRequest(t.Request)
-	case t.Call != nil:
-		b.addCall(t.Call, place{trace: b.traceOf(t.Call.ID())})
-	case t.Event != nil:
-		b.addEvent(t.Event)
-	default:
-		b.addReconcile(t.Reconcile)
+// Traces writes trees as one batch.
+func (b *Builder) Traces(plans ...Plan) ptrace.Traces {
+	batch := draft.NewPdata()
+	b.write(plans, batch.Add)
+	return batch.Traces()
+}
+
+// Proto is Traces as protobuf, which is valid until the next call.
+func (b *Builder) Proto(plans ...Plan) []byte {
+	b.write(plans, b.proto.Add)
+	return b.proto.Take()
+}
+
+func (b *Builder) write(plans []Plan, add func(*draft.Span)) {
+	b.resources.startBatch()
+	for _, p := range plans {
+		b.sheet.Clear()
+		b.addTree(p)
+		for _, s := range b.sheet.Spans {
+			add(s)
+		}
 	}
 }
 
-// TraceID is the id that Add would give a tree.
+func (b *Builder) addTree(p Plan) {
+	switch {
+	case p.Request != nil:
+		b.addRequest(p.Request, p.root)
+	case p.Call != nil:
+		b.addCall(p.Call, place{trace: b.traceOf(p.Call.ID())})
+	case p.Event != nil:
+		b.addEvent(p.Event)
+	default:
+		b.addReconcile(p.Reconcile)
+	}
+}
+
+// TraceID is the id that a tree is written with.
 func (b *Builder) TraceID(t join.Tree) pcommon.TraceID {
 	switch {
 	case t.Request != nil:
@@ -70,18 +95,6 @@ func (b *Builder) TraceID(t join.Tree) pcommon.TraceID {
 	return b.traceOf(t.Reconcile.ID())
 }
 
-// Len is the number of spans in the batch.
-func (b *Builder) Len() int { return b.count }
-
-// Take returns the batch and starts a new one.
-func (b *Builder) Take() ptrace.Traces {
-	traces := b.traces
-	b.traces = ptrace.NewTraces()
-	b.count = 0
-	clear(b.resources)
-	return traces
-}
-
 // place is where in a trace a span goes.
 type place struct {
 	trace  pcommon.TraceID
@@ -91,51 +104,34 @@ type place struct {
 func (p place) under(parent pcommon.SpanID) place { return place{p.trace, parent} }
 
 // span is a span that is being written.
-type span struct {
-	ptrace.Span
-	attributes pcommon.Map
-}
+type span struct{ *draft.Span }
 
-func newSpan(in ptrace.SpanSlice, at place, id pcommon.SpanID, name string, start, end record.Time, attributes int) span {
-	s := in.AppendEmpty()
-	s.SetTraceID(at.trace)
-	s.SetParentSpanID(at.parent)
-	s.SetSpanID(id)
-	s.SetName(name)
-	s.SetKind(ptrace.SpanKindInternal)
-	s.SetStartTimestamp(pcommon.Timestamp(start))
+// newSpan starts a span of the process that wrote r.
+func (b *Builder) newSpan(r *record.Record, at place, id pcommon.SpanID, name string, start, end record.Time) span {
+	s := b.sheet.Add()
+	s.Resource = b.resourceOf(r)
+	s.Trace, s.Parent, s.ID = at.trace, at.parent, id
+	s.Name = name
+	s.Kind = ptrace.SpanKindInternal
+	s.Start = pcommon.Timestamp(start)
 	// Jaeger rewrites a span with no length, and then no longer merges its repeats.
-	s.SetEndTimestamp(pcommon.Timestamp(max(start+1, end)))
-	s.Attributes().EnsureCapacity(attributes)
-	return span{s, s.Attributes()}
-}
-
-func (s span) text(key, value string) {
-	if value != "" {
-		s.attributes.PutStr(key, value)
-	}
-}
-
-func (s span) number(key string, value int) {
-	if value != 0 {
-		s.attributes.PutInt(key, int64(value))
-	}
-}
-
-func (s span) flag(key string, value bool) {
-	if value {
-		s.attributes.PutBool(key, true)
-	}
+	s.End = pcommon.Timestamp(max(start+1, end))
+	return span{s}
 }
 
 func (s span) millis(key string, d time.Duration) {
-	s.attributes.PutDouble(key, float64(d.Microseconds())/1000)
+	s.PutDouble(key, float64(d.Microseconds())/1000)
 }
 
 func (s span) fail(kind, message string) {
-	s.Status().SetCode(ptrace.StatusCodeError)
-	s.Status().SetMessage(message)
-	s.text(attr.ErrorType, kind)
+	s.Failed, s.Message = true, message
+	s.Text(attr.ErrorType, kind)
+}
+
+func (s span) event(name string, at record.Time) *draft.Event {
+	e := &draft.Event{Name: name, Time: pcommon.Timestamp(at)}
+	s.Events = append(s.Events, e)
+	return e
 }
 
 // errorType gives a message one of a few types, as metrics need.
@@ -149,26 +145,25 @@ func errorType(message string) string {
 	return "_OTHER"
 }
 
-func (s span) link(to place, relation string) pcommon.Map {
-	l := s.Links().AppendEmpty()
-	l.SetTraceID(to.trace)
-	l.SetSpanID(to.parent)
-	l.Attributes().PutStr(attr.Relation, relation)
-	return l.Attributes()
+func (s span) link(to place, relation string) *draft.Link {
+	l := s.AddLink()
+	l.Trace, l.Span = to.trace, to.parent
+	l.Text(attr.Relation, relation)
+	return l
 }
 
 // describeSource says where a span was read, and what was done to its times.
 func (b *Builder) describeSource(s span, r *record.Record, offset time.Duration) {
 	switch r.Doubt & (record.ZoneAssumed | record.YearAssumed) {
 	case record.ZoneAssumed:
-		s.text(attr.Assumed, "zone")
+		s.Text(attr.Assumed, "zone")
 	case record.YearAssumed:
-		s.text(attr.Assumed, "year")
+		s.Text(attr.Assumed, "year")
 	case record.ZoneAssumed | record.YearAssumed:
-		s.text(attr.Assumed, "year,zone")
+		s.Text(attr.Assumed, "year,zone")
 	}
 	if r.Doubt&record.WholeSeconds != 0 {
-		s.text(attr.Estimated, attr.Position)
+		s.Text(attr.Estimated, attr.Position)
 	}
 	if offset != 0 {
 		s.millis(attr.ClockOffset, offset)
@@ -177,11 +172,11 @@ func (b *Builder) describeSource(s span, r *record.Record, offset time.Duration)
 		s.millis(attr.ClockJump, r.Jump)
 	}
 	if b.Sources {
-		s.text(attr.File, r.Origin.File)
-		s.number(attr.Line, r.Line)
+		s.Text(attr.File, r.Origin.File)
+		s.Number(attr.Line, r.Line)
 	}
 	if b.Quotes {
-		s.text(attr.Quote, quoteOf(r))
+		s.Text(attr.Quote, quoteOf(r))
 	}
 }
 

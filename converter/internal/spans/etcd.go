@@ -15,19 +15,18 @@ func (b *Builder) addCall(c *join.Call, at place) {
 	v := c.Call
 	id := b.spanOf(c.ID())
 	start := c.Start.Add(-c.Offset)
-	in := b.spansOf(c.Record, 1+len(v.Steps))
-	s := newSpan(in, at, id, v.Operation, start, start.Add(c.Length), 12)
+	s := b.newSpan(c.Record, at, id, v.Operation, start, start.Add(c.Length))
 	if v.Operation != attr.ReadLoop && !v.ApplyOnly {
-		s.SetKind(ptrace.SpanKindServer)
+		s.Kind = ptrace.SpanKindServer
 	}
-	s.text(attr.Layer, attr.LayerEtcd)
+	s.Text(attr.Layer, attr.LayerEtcd)
 	describeCall(s, v)
 	b.describeSource(s, c.Record, c.Offset)
 	if c.Evidence != "" {
-		s.text(attr.JoinEvidence, c.Evidence)
-		s.attributes.PutDouble(attr.JoinConfidence, c.Confidence)
+		s.Text(attr.JoinEvidence, c.Evidence)
+		s.PutDouble(attr.JoinConfidence, c.Confidence)
 	}
-	s.flag(attr.JoinAmbiguous, len(c.Candidates) > 0)
+	s.Flag(attr.JoinAmbiguous, len(c.Candidates) > 0)
 	for _, candidate := range c.Candidates {
 		if candidate.Unsent {
 			continue
@@ -48,10 +47,10 @@ func (b *Builder) addCall(c *join.Call, at place) {
 	end := start.Add(c.Length)
 	for i, step := range v.Steps {
 		next := min(start.Add(step.Length), end)
-		child := newSpan(in, at.under(id), childOf(id, i), step.Name, start, next, 1)
-		child.text(attr.Layer, attr.LayerEtcd)
+		child := b.newSpan(c.Record, at.under(id), childOf(id, i), step.Name, start, next)
+		child.Text(attr.Layer, attr.LayerEtcd)
 		if hidden > truncation && (i > 0 || !comesFirst(step.Name)) {
-			child.text(attr.Estimated, attr.Position)
+			child.Text(attr.Estimated, attr.Position)
 		}
 		start = next
 	}
@@ -66,25 +65,26 @@ func describeCall(s span, v *record.Call) {
 	if v.From == record.SQLLine {
 		system = "other_sql"
 	}
-	s.text(attr.DBSystem, system)
-	s.text(attr.DBOperation, v.Operation)
-	s.text(attr.EtcdTraceID, v.TraceID)
-	s.text(attr.Key, v.Key)
-	s.text(attr.RangeEnd, v.RangeEnd)
-	s.text(attr.DBQuery, v.Query)
-	s.text(attr.RPCMethod, v.Method)
-	s.number(attr.Revision, v.Revision)
-	s.number(attr.ResponseBytes, v.Bytes)
-	s.flag(attr.ApplyOnly, v.ApplyOnly)
-	if host, _, err := net.SplitHostPort(v.Remote); v.Remote != "" && err == nil {
-		s.text(attr.Peer, host)
+	s.Text(attr.DBSystem, system)
+	s.Text(attr.DBOperation, v.Operation)
+	s.Text(attr.EtcdTraceID, v.TraceID)
+	s.Text(attr.Key, v.Key)
+	s.Text(attr.RangeEnd, v.RangeEnd)
+	s.Text(attr.DBQuery, v.Query)
+	s.Text(attr.RPCMethod, v.Method)
+	s.Number(attr.Revision, v.Revision)
+	s.Number(attr.ResponseBytes, v.Bytes)
+	s.Flag(attr.ApplyOnly, v.ApplyOnly)
+	if v.Remote != "" {
+		host, _, _ := net.SplitHostPort(v.Remote) // empty if there is none
+		s.Text(attr.Peer, host)
 	}
 	switch {
 	case v.Hit == record.Unsaid:
 	case v.Operation == record.Range:
-		s.attributes.PutInt(attr.DBRows, int64(v.Rows))
+		s.PutInt(attr.DBRows, v.Rows)
 	default:
-		s.attributes.PutBool(attr.Written, v.Hit == record.Yes)
+		s.PutBool(attr.Written, v.Hit == record.Yes)
 	}
 	if v.Error != "" {
 		s.fail(errorType(v.Error), v.Error)

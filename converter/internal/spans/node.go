@@ -27,6 +27,8 @@ type node struct {
 	failure  string
 	children []*node
 	calls    []*join.Call
+	// forwarded has the roots of the same request as other servers saw it.
+	forwarded []*node
 }
 
 // truncation is how far a time that was cut to milliseconds can be from the truth.
@@ -39,24 +41,31 @@ func blockNode(r *record.Record, shift time.Duration) *node {
 	if serviceOf(r) == record.APIServer {
 		layer = attr.LayerAPIServer
 	}
-	n := itemNode(r, &r.Block.Item, &node{layer: layer}, r.Start.Add(-shift))
+	n := &node{}
+	n.setItem(r, &r.Block.Item, &node{layer: layer}, r.Start.Add(-shift))
 	n.name = cmp.Or(n.name, "Trace")
 	return n
 }
 
-func itemNode(r *record.Record, it *record.Item, parent *node, start record.Time) *node {
-	n := &node{
-		name: it.Name, start: start.Add(it.Offset), end: start.Add(it.End()), estimated: it.Estimated,
-		layer: kube.RoleOf(it.Name).Layer(), access: kube.AccessOf(parent.name, it.Name), source: r, item: it,
-	}
+func (n *node) setItem(r *record.Record, it *record.Item, parent *node, start record.Time) {
+	n.name, n.source, n.item = it.Name, r, it
+	n.start, n.end, n.estimated = start.Add(it.Offset), start.Add(it.End()), it.Estimated
+	n.access = kube.AccessOf(parent.name, it.Name)
 	if it.Step {
 		n.layer = kube.StepLayer(parent.name, it.Name)
+	} else {
+		n.layer = kube.RoleOf(it.Name).Layer()
 	}
 	n.layer = cmp.Or(n.layer, parent.layer)
-	for i := range it.Items {
-		n.children = append(n.children, itemNode(r, &it.Items[i], n, start))
+	if len(it.Items) == 0 {
+		return
 	}
-	return n
+	children := make([]node, len(it.Items))
+	n.children = make([]*node, len(children))
+	for i := range children {
+		n.children[i] = &children[i]
+		children[i].setItem(r, &it.Items[i], n, start)
+	}
 }
 
 func (n *node) walk(visit func(*node)) {
@@ -144,36 +153,52 @@ func (b *Builder) writeChildren(n *node, at place, shift time.Duration) {
 }
 
 func (b *Builder) writeNode(n *node, at place, id pcommon.SpanID, shift time.Duration) {
-	s := newSpan(b.spansOf(n.source, 1), at, id, n.name, n.start, n.end, 2)
-	s.text(attr.Layer, n.layer)
-	s.text(attr.Estimated, n.estimated)
-	s.flag(attr.WaitsOnEtcd, n.access != kube.NoAccess)
+	s := b.newSpan(n.source, at, id, n.name, n.start, n.end)
+	s.Text(attr.Layer, n.layer)
+	s.Text(attr.Estimated, n.estimated)
+	s.Flag(attr.WaitsOnEtcd, n.access != kube.NoAccess)
 	if n.item != nil {
-		describeItem(s, n)
+		b.describeItem(s, n)
 	}
 	if n.isBlock() {
 		block := n.source.Block
-		s.text(attr.BlockID, block.ID)
-		s.text(attr.BlockName, block.Printed)
-		s.text(attr.AuditID, block.AuditID)
-		s.flag(attr.Partial, block.Partial)
+		s.Text(attr.BlockID, block.ID)
+		s.Text(attr.BlockName, block.Printed)
+		s.Text(attr.AuditID, block.AuditID)
+		s.Flag(attr.Partial, block.Partial)
 		b.describeSource(s, n.source, shift)
 	}
 	b.writeChildren(n, at.under(id), shift)
 }
 
-func describeItem(s span, n *node) {
+func (b *Builder) describeItem(s span, n *node) {
 	// A handler's fields are on the request span, under their conventional names.
 	if kube.RoleOf(n.name) != kube.Handler {
 		for _, f := range n.item.Fields {
 			if f.Key == "webhook" {
-				s.text(attr.Webhook, f.Value)
+				s.Text(attr.Webhook, f.Value)
 			} else if f.Key != "audit-id" && f.Value != "<nil>" {
-				s.text(attr.FieldPrefix+f.Key, f.Value)
+				s.Text(b.fieldKey(f.Key), f.Value)
 			}
 		}
 	}
 	if err := cmp.Or(n.failure, join.ServerError(n.item)); err != "" {
 		s.fail(errorType(err), err)
 	}
+}
+
+// maxFieldKeys is several times the number of keys that Kubernetes logs.
+const maxFieldKeys = 256
+
+// fieldKey saves making the same few names for every span.
+func (b *Builder) fieldKey(key string) string {
+	name, known := b.fieldKeys[key]
+	if known {
+		return name
+	}
+	name = attr.FieldPrefix + key
+	if len(b.fieldKeys) < maxFieldKeys {
+		b.fieldKeys[name[len(attr.FieldPrefix):]] = name
+	}
+	return name
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"github.com/kubelag/kubelag/converter/internal/join"
@@ -16,16 +15,14 @@ import (
 	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
-func (b *Builder) addRequest(q *join.Request) {
+func (b *Builder) addRequest(q *join.Request, root *node) {
 	ref := q.Ref()
 	switch r := q.Timing(); {
 	case q.IsRequest():
-		b.writeRequest(q, b.requestPlace(ref))
+		b.writeRequest(q, root, b.requestPlace(ref))
 	case r.Note != nil:
 		b.addWebhookFailure(r)
 	default:
-		root := blockNode(r, 0)
-		root.addCallsAndNotes(q)
 		b.writeNode(root, b.requestPlace(ref), b.requestSpan(ref), 0)
 	}
 }
@@ -49,7 +46,9 @@ func layOut(q *join.Request) *node {
 		}
 	}
 	// Longer ones first, since they may hold the shorter.
-	for _, inner := range slices.SortedStableFunc(slices.Values(q.Inner), func(a, b *record.Record) int { return cmp.Compare(b.Length, a.Length) }) {
+	longestFirst := slices.Clone(q.Inner)
+	slices.SortStableFunc(longestFirst, func(a, b *record.Record) int { return cmp.Compare(b.Length, a.Length) })
+	for _, inner := range longestFirst {
 		if !join.IsConversion(inner) {
 			inside.addBlock(blockNode(inner, shift))
 		}
@@ -61,6 +60,9 @@ func layOut(q *join.Request) *node {
 		if join.IsConversion(inner) {
 			root.addConversion(blockNode(inner, shift))
 		}
+	}
+	for _, forwarded := range q.Forwarded {
+		root.forwarded = append(root.forwarded, layOut(forwarded))
 	}
 	return root
 }
@@ -86,50 +88,44 @@ func (n *node) addCallsAndNotes(q *join.Request) {
 	n.settle()
 }
 
-func (b *Builder) writeRequest(q *join.Request, at place) {
+func (b *Builder) writeRequest(q *join.Request, root *node, at place) {
 	f := q.Facts()
 	r := q.Timing()
-	root := layOut(q)
 	id := b.requestSpan(q.Ref())
-	s := newSpan(b.spansOf(root.source, 1), at, id, requestName(f), root.start, root.end, 20)
-	s.SetKind(ptrace.SpanKindServer)
-	s.text(attr.Layer, requestLayer(q))
+	s := b.newSpan(root.source, at, id, requestName(f), root.start, root.end)
+	s.Kind = ptrace.SpanKindServer
+	s.Text(attr.Layer, requestLayer(q))
 	describeRequest(s, f)
 	if h := q.Handler; h != nil {
-		s.text(attr.ProtocolVersion, strings.TrimSuffix(strings.TrimPrefix(h.Block.Fields.Get("protocol"), "HTTP/"), ".0"))
-		if accept := h.Block.Fields.Get("accept"); accept != "" {
-			s.attributes.PutEmptySlice(attr.Accept).AppendEmpty().SetStr(accept)
-		}
+		s.Text(attr.ProtocolVersion, strings.TrimSuffix(strings.TrimPrefix(h.Block.Fields.Get("protocol"), "HTTP/"), ".0"))
+		s.ListOf(attr.Accept, h.Block.Fields.Get("accept"))
 	}
 	switch r {
 	case q.Audit:
-		s.text(attr.TimedBy, "audit")
-		s.flag(attr.Partial, r.Request.Unfinished)
+		s.Text(attr.TimedBy, "audit")
+		s.Flag(attr.Partial, r.Request.Unfinished)
 	case q.HTTP:
-		s.text(attr.TimedBy, "httplog")
+		s.Text(attr.TimedBy, "httplog")
 	case q.Handler:
-		s.text(attr.TimedBy, "trace")
-		s.flag(attr.Partial, r.Block.Partial)
+		s.Text(attr.TimedBy, "trace")
+		s.Flag(attr.Partial, r.Block.Partial)
 	default:
-		s.flag(attr.Partial, true)
-		s.text(attr.Estimated, attr.Length)
+		s.Flag(attr.Partial, true)
+		s.Text(attr.Estimated, attr.Length)
 	}
 	b.describeSource(s, r, 0)
 	for _, note := range q.Notes {
-		e := s.Events().AppendEmpty()
-		e.SetName(note.Note.Kind)
-		e.SetTimestamp(pcommon.Timestamp(note.End()))
-		details := span{attributes: e.Attributes()}
-		details.text(attr.Webhook, note.Note.Webhook)
-		details.text(attr.Message, note.Note.Message)
+		details := s.event(note.Note.Kind, note.End())
+		details.Text(attr.Webhook, note.Note.Webhook)
+		details.Text(attr.Message, note.Note.Message)
 	}
 	if caller, ok := kube.ParseTraceparent(f.AuditID); ok && at.trace != caller.TraceID {
 		s.link(place{caller.TraceID, caller.SpanID}, attr.Caller)
 	}
 	b.linkBlockers(s, f.Blockers)
 	b.writeChildren(root, at.under(id), q.Shift())
-	for _, forwarded := range q.Forwarded {
-		b.writeRequest(forwarded, at.under(id))
+	for i, forwarded := range q.Forwarded {
+		b.writeRequest(forwarded, root.forwarded[i], at.under(id))
 	}
 }
 
@@ -155,24 +151,24 @@ func requestName(f *join.Facts) string {
 }
 
 func describeRequest(s span, f *join.Facts) {
-	s.text(attr.AuditID, f.AuditID)
-	s.text(attr.Verb, f.Verb)
-	s.text(attr.Group, f.Group)
-	s.text(attr.Resource, f.Resource)
-	s.text(attr.Subresource, f.Subresource)
-	s.text(attr.ObjectNamespace, f.Namespace)
-	s.text(attr.ObjectName, f.Name)
-	s.flag(attr.Streaming, f.Streams())
-	s.text(attr.Method, kube.Method(f.Verb))
-	s.number(attr.StatusCode, f.Status)
-	s.text(attr.Path, f.Path)
-	s.text(attr.Query, f.Query)
-	s.text(attr.User, f.User)
-	s.text(attr.ImpersonatedUser, f.Impersonated)
-	s.text(attr.UserAgent, f.UserAgent)
-	s.text(attr.ClientAddress, f.Client)
-	s.text(attr.PriorityLevel, f.PriorityLevel)
-	s.text(attr.FlowSchema, f.FlowSchema)
+	s.Text(attr.AuditID, f.AuditID)
+	s.Text(attr.Verb, f.Verb)
+	s.Text(attr.Group, f.Group)
+	s.Text(attr.Resource, f.Resource)
+	s.Text(attr.Subresource, f.Subresource)
+	s.Text(attr.ObjectNamespace, f.Namespace)
+	s.Text(attr.ObjectName, f.Name)
+	s.Flag(attr.Streaming, f.Streams())
+	s.Text(attr.Method, kube.Method(f.Verb))
+	s.Number(attr.StatusCode, f.Status)
+	s.Text(attr.Path, f.Path)
+	s.Text(attr.Query, f.Query)
+	s.Text(attr.User, f.User)
+	s.Text(attr.ImpersonatedUser, f.Impersonated)
+	s.Text(attr.UserAgent, f.UserAgent)
+	s.Text(attr.ClientAddress, f.Client)
+	s.Text(attr.PriorityLevel, f.PriorityLevel)
+	s.Text(attr.FlowSchema, f.FlowSchema)
 	for _, l := range f.Latencies {
 		s.millis(attr.LatencyPrefix+l.Name, l.Length)
 	}

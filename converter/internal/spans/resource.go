@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
+	"github.com/kubelag/kubelag/converter/internal/draft"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/model/attr"
 	"github.com/kubelag/kubelag/internal/model/fact"
@@ -25,25 +24,58 @@ type resource struct {
 	passedOn                           string
 }
 
-// spansOf returns where the n spans of the process that wrote r go.
-func (b *Builder) spansOf(r *record.Record, n int) ptrace.SpanSlice {
-	b.count += n
-	key := resourceOf(r, serviceOf(r))
-	spans, known := b.resources[key]
-	if !known {
-		spans = b.addResource(key, r.Origin.Resource)
-		b.resources[key] = spans
+// writer is what a resource follows from. It is much quicker to compare than one.
+type writer struct {
+	origin  *record.Origin
+	process *record.Process
+	pid     int
+	service string
+}
+
+// resources are those of one batch.
+type resources struct {
+	byValue  map[resource]*draft.Resource
+	byWriter map[writer]*draft.Resource
+	// last is that of lastRecord, which most often gives the next span too.
+	last       *draft.Resource
+	lastRecord *record.Record
+	lastWriter writer
+}
+
+func (rs *resources) startBatch() {
+	*rs = resources{byValue: map[resource]*draft.Resource{}, byWriter: map[writer]*draft.Resource{}}
+}
+
+// resourceOf returns the process that wrote r.
+func (b *Builder) resourceOf(r *record.Record) *draft.Resource {
+	rs := &b.resources
+	if r == rs.lastRecord {
+		return rs.last
 	}
-	return spans
+	rs.lastRecord = r
+	w := writer{r.Origin, r.Process, r.PID, serviceOf(r)}
+	if w == rs.lastWriter {
+		return rs.last
+	}
+	rs.last, rs.lastWriter = rs.byWriter[w], w
+	if rs.last == nil {
+		key := describeWriter(r, w.service)
+		if rs.byValue[key] == nil {
+			rs.byValue[key] = b.newResource(key, r.Origin.Resource, len(rs.byValue))
+		}
+		rs.last = rs.byValue[key]
+		rs.byWriter[w] = rs.last
+	}
+	return rs.last
 }
 
 // WriterOf returns the process that wrote a line with no span. Program is set if only one program writes that line.
 func WriterOf(r *record.Record, program string) fact.Writer {
-	key := resourceOf(r, cmp.Or(program, serviceOf(r)))
+	key := describeWriter(r, cmp.Or(program, serviceOf(r)))
 	return fact.NewWriter(key.service, key.instance, key.node, key.member, r.Origin.File)
 }
 
-func resourceOf(r *record.Record, service string) resource {
+func describeWriter(r *record.Record, service string) resource {
 	o, p := r.Origin, cmp.Or(r.Process, &record.Process{})
 	key := resource{service: service, node: o.Node, namespace: o.Namespace, pod: o.Pod, container: o.Container, pid: r.PID}
 	// k3s has several programs in one log.
@@ -61,27 +93,24 @@ func resourceOf(r *record.Record, service string) resource {
 	return key
 }
 
-func (b *Builder) addResource(key resource, passedOn map[string]string) ptrace.SpanSlice {
-	rs := b.traces.ResourceSpans().AppendEmpty()
-	s := span{attributes: rs.Resource().Attributes()}
+func (b *Builder) newResource(key resource, passedOn map[string]string, index int) *draft.Resource {
+	s := &draft.Resource{Scope: scopeName, Index: index}
 	for _, extra := range []map[string]string{b.Resource, passedOn} {
 		for _, name := range slices.Sorted(maps.Keys(extra)) {
-			s.text(record.Clean(name), record.Clean(extra[name]))
+			s.Text(record.Clean(name), record.Clean(extra[name]))
 		}
 	}
-	s.text(attr.ServiceName, key.service)
-	s.text(attr.ServiceInstance, key.instance)
-	s.text(attr.ServiceVersion, key.version)
-	s.text(attr.Cluster, record.Clean(cmp.Or(passedOn[attr.Cluster], b.Cluster)))
-	s.text(attr.Node, key.node)
-	s.text(attr.Namespace, key.namespace)
-	s.text(attr.Pod, key.pod)
-	s.text(attr.Container, key.container)
-	s.text(attr.Member, key.member)
-	s.number(attr.ProcessPID, key.pid)
-	scope := rs.ScopeSpans().AppendEmpty()
-	scope.Scope().SetName(scopeName)
-	return scope.Spans()
+	s.Text(attr.ServiceName, key.service)
+	s.Text(attr.ServiceInstance, key.instance)
+	s.Text(attr.ServiceVersion, key.version)
+	s.Text(attr.Cluster, record.Clean(cmp.Or(passedOn[attr.Cluster], b.Cluster)))
+	s.Text(attr.Node, key.node)
+	s.Text(attr.Namespace, key.namespace)
+	s.Text(attr.Pod, key.pod)
+	s.Text(attr.Container, key.container)
+	s.Text(attr.Member, key.member)
+	s.Number(attr.ProcessPID, key.pid)
+	return s
 }
 
 // serviceOf names the program that wrote r: by what it wrote, if only one

@@ -25,16 +25,16 @@ func (b *Builder) addRoundTrip(r *record.Record) {
 		f.Error = "no response"
 	}
 	s := b.newRoot(r, r.ID(), requestName(f), r.Start, r.End())
-	s.SetKind(ptrace.SpanKindClient)
-	s.text(attr.Event, attr.RoundTrip)
-	s.text(attr.Layer, attr.LayerClient)
+	s.Kind = ptrace.SpanKindClient
+	s.Text(attr.Event, attr.RoundTrip)
+	s.Text(attr.Layer, attr.LayerClient)
 	describeRequest(s, f)
-	s.text(attr.ServerAddress, trip.Host)
-	s.text(attr.ReconcileID, trip.ReconcileID)
-	s.flag(attr.Discovery, trip.Discovery)
-	s.flag(attr.Partial, unanswered || trip.Path == "")
+	s.Text(attr.ServerAddress, trip.Host)
+	s.Text(attr.ReconcileID, trip.ReconcileID)
+	s.Flag(attr.Discovery, trip.Discovery)
+	s.Flag(attr.Partial, unanswered || trip.Path == "")
 	if unanswered {
-		s.text(attr.Estimated, attr.Length)
+		s.Text(attr.Estimated, attr.Length)
 	}
 	// The line itself may hold headers, so the quote is made of its harmless fields.
 	quoted := *r
@@ -49,21 +49,24 @@ func (b *Builder) addRoundTrip(r *record.Record) {
 
 // addTripSteps puts the server's time at the end, and the steps of a new connection just before it.
 func (b *Builder) addTripSteps(r *record.Record, at place) {
-	trip := r.RoundTrip()
-	steps := trip.Steps
-	if len(steps) == 0 && trip.Served != 0 {
-		steps = []record.Item{{Name: attr.ServerProcessing, Length: trip.ServedIn}}
-	}
 	end := r.End()
-	for i, step := range slices.Backward(steps) {
+	for i, step := range slices.Backward(tripSteps(r.RoundTrip())) {
 		layer := attr.LayerClient
 		if step.Name == attr.ServerProcessing {
 			layer = attr.LayerAPIServer
 		}
 		start := max(end.Add(-step.Length), r.Start)
-		s := newSpan(b.spansOf(r, 1), at, childOf(at.parent, i), step.Name, start, end, 2)
-		s.text(attr.Layer, layer)
-		s.text(attr.Estimated, attr.Position)
+		s := b.newSpan(r, at, childOf(at.parent, i), step.Name, start, end)
+		s.Text(attr.Layer, layer)
+		s.Text(attr.Estimated, attr.Position)
 		end = start
 	}
+}
+
+// tripSteps falls back on the server's own account of its time.
+func tripSteps(trip *record.RoundTrip) []record.Item {
+	if len(trip.Steps) == 0 && trip.Served != 0 {
+		return []record.Item{{Name: attr.ServerProcessing, Length: trip.ServedIn}}
+	}
+	return trip.Steps
 }

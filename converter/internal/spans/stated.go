@@ -11,7 +11,7 @@ func describePhases(s span, r *join.Reconcile) {
 	if line == nil {
 		return
 	}
-	s.flag(attr.LengthStated, true)
+	s.Flag(attr.LengthStated, true)
 	for _, phase := range line.Controller.Stated.Phases {
 		s.millis(attr.PhasePrefix+phase.Name, phase.Length)
 	}

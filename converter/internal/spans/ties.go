@@ -9,8 +9,8 @@ import (
 func (b *Builder) linkRequests(s span, r *join.Reconcile) {
 	for _, tie := range r.Ties {
 		link := s.link(b.requestPlace(tie.Request).under(b.requestSpan(tie.Request)), attr.Request)
-		link.PutStr(attr.JoinEvidence, tie.Evidence)
+		link.Text(attr.JoinEvidence, tie.Evidence)
 		link.PutDouble(attr.JoinConfidence, tie.Confidence)
 	}
-	s.SetDroppedLinksCount(uint32(r.DroppedTies))
+	s.DroppedLinks = r.DroppedTies
 }

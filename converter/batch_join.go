@@ -1,0 +1,84 @@
+package converter
+
+import (
+	"context"
+	"math"
+
+	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/converter/internal/spool"
+)
+
+// join takes the records, the traffic and the spans of OTLP files through the engine, in time order.
+func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
+	if err := b.settle(); err != nil {
+		return err
+	}
+	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
+	b.engine.noControllers = !b.hasControllers
+	if !b.hasControllers && !b.keep.Requests {
+		// Nobody wants the summaries, so they are not read back.
+		if err := b.traffic.Close(); err != nil {
+			return err
+		}
+	}
+	traffic, err := b.traffic.Read()
+	if err != nil {
+		return err
+	}
+	// The context is asked once for each batch, and each second of the logs.
+	var checked record.Time
+	send := func() error {
+		if len(b.engine.ready) == 0 && b.engine.joiner.Time() == checked {
+			return nil
+		}
+		checked = b.engine.joiner.Time()
+		for _, f := range b.engine.take() {
+			deliver(f)
+		}
+		return ctx.Err()
+	}
+	files, err := b.mergeOTLP(send)
+	if err != nil {
+		return err
+	}
+	var summary record.Summary[string]
+	count := func(p spool.Packed) error {
+		if err := files.until(p.Due); err != nil {
+			return err
+		}
+		record.DecodeSummary(&summary, p.Data)
+		if b.engine.count(&summary, p.Origin, p.Line, p.Due) {
+			return send()
+		}
+		return nil
+	}
+	for r, err := range b.sorted.Sorted() {
+		if err == nil {
+			err = traffic.Until(r.Due(), count)
+		}
+		if err == nil {
+			err = files.until(r.Due())
+		}
+		if err != nil {
+			return err
+		}
+		b.engine.add(r, r.Due())
+		if err := send(); err != nil {
+			return err
+		}
+	}
+	if err := traffic.Until(math.MaxInt64, count); err != nil {
+		return err
+	}
+	if err := files.takeRest(); err != nil {
+		return err
+	}
+	b.engine.addTied()
+	b.engine.joiner.Flush()
+	files.flush()
+	for _, f := range b.engine.takeAll() {
+		deliver(f)
+	}
+	b.cover()
+	return ctx.Err()
+}
