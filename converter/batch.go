@@ -25,6 +25,9 @@ const (
 	joinBytes     = 128 << 20
 )
 
+// maxWorkers bounds the memory that they take. More would only wait for the join, which runs on one core.
+const maxWorkers = 16
+
 // Batch converts logs that are complete: call Read for each, then Traces once,
 // then Close. The result does not depend on the order of the logs or of their
 // entries. Memory is bounded, since large inputs are sorted in a temporary file.
@@ -34,6 +37,7 @@ type Batch struct {
 	engine   *engine
 	// workers has a place for each goroutine that may parse.
 	workers chan struct{}
+	chunks  sync.Pool
 	// otlp holds the spans of the inputs that are OTLP files.
 	otlp *otlp.Store
 
@@ -61,38 +65,59 @@ func NewBatch(s Settings) (*Batch, error) {
 	if s.Now.IsZero() {
 		s.Now = time.Now()
 	}
-	return &Batch{
-		settings: s, keep: s.keep(), engine: newEngine(s, joinBytes, join.State{}), workers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+	b := &Batch{
+		settings: s, keep: s.keep(), engine: newEngine(s, joinBytes, join.State{}), workers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
 		sorted: spool.New(sortedBytes), floating: spool.New(floatingBytes), traffic: spool.New(trafficBytes),
 		calendar: calendar.Calendar{Overrides: s.overrides()}, otlp: otlp.NewStore(),
-	}, nil
+	}
+	b.chunks.New = func() any { return b.newChunk() }
+	return b, nil
 }
 
-// parse decodes entries and stores their records. Any number may run at once.
-func (b *Batch) parse(entries []*parse.Entry) {
+// packedRecord is a record and its packed form, which is empty if it only shows a zone.
+type packedRecord struct {
+	parse.Parsed
+	data []byte
+}
+
+// parse decodes a chunk's entries and stores their records. Any number may run at once.
+func (b *Batch) parse(c *chunk) {
 	var counts tally.Tally
-	parser := parse.Parser{Keep: b.keep, Overrides: b.settings.overrides(), Tally: &counts}
-	parsed, ends := make([]parse.Parsed, 0, len(entries)), make([]int, 1, len(entries)+1)
-	packed := make([]byte, 0, 256*len(entries))
-	for _, e := range entries {
-		if p, ok := parser.Parse(e); ok {
-			if p.IsSound() {
-				packed = record.Append(packed, p.Record)
-			}
-			parsed, ends = append(parsed, p), append(ends, len(packed))
+	c.parser.Tally = &counts
+	c.parser.Reset()
+	for i := range c.entries {
+		p, ok := c.parser.Parse(&c.entries[i])
+		if !ok {
+			continue
 		}
+		start := len(c.packed)
+		if p.IsSound() {
+			p.Identify()
+			c.packed = record.Append(c.packed, p.Record)
+		}
+		c.records = append(c.records, packedRecord{p, c.packed[start:]})
 	}
+	b.storeChunk(c, &counts)
+	c.entries, c.records, c.summaries, c.packed = c.entries[:0], c.records[:0], c.summaries[:0], c.packed[:0]
+}
+
+func (b *Batch) storeChunk(c *chunk, counts *tally.Tally) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.tally.Add(&counts)
-	for i, p := range parsed {
-		b.calendar.Learn(p.Record, p.Shown)
-		if ends[i+1] > ends[i] {
-			if b.keep.Joins(p.Record) {
-				b.engine.copies.note(p.Record)
-			}
-			b.store(p.Record, packed[ends[i]:ends[i+1]])
+	b.tally.Add(counts)
+	for _, p := range c.summaries {
+		b.addTraffic(p)
+	}
+	for i := range c.records {
+		r := &c.records[i]
+		b.calendar.Learn(r.Record, r.Shown)
+		if len(r.data) == 0 {
+			continue
 		}
+		if b.keep.Joins(r.Record) {
+			b.engine.copies.note(r.Record)
+		}
+		b.store(r.Record, r.data)
 	}
 }
 
@@ -133,10 +158,14 @@ func (b *Batch) settle() error {
 	slices.SortFunc(b.fragments, func(x, y *parse.Entry) int {
 		return cmp.Or(cmp.Compare(x.Origin.File, y.Origin.File), cmp.Compare(x.Line, y.Line))
 	})
-	b.parse(parse.Mend(b.fragments))
+	mended := b.newChunk()
+	for _, e := range parse.Mend(b.fragments) {
+		mended.entries = append(mended.entries, *e)
+	}
+	b.parse(mended)
 	b.calendar.CompareIDs()
 	var packed []byte
-	for r, err := range b.floating.Sorted() {
+	for r, err := range spool.Ahead(b.floating.Sorted()) {
 		b.err = cmp.Or(b.err, err)
 		if b.err != nil {
 			break

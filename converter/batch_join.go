@@ -1,6 +1,7 @@
 package converter
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -8,13 +9,29 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/spool"
 )
 
-// join takes the records, the traffic and the spans of OTLP files through the engine, in time order.
 func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
 	if err := b.settle(); err != nil {
 		return err
 	}
+	// Spans from files are merged in step with the tap, so then it has no relay.
+	tap := b.engine.tap
+	if b.settings.Tap != nil && !b.otlp.Found() {
+		tap.relay = startRelay(tap.counter)
+	}
+	err := b.feed(ctx, deliver)
+	if tap.relay != nil {
+		tap.relay.finish()
+	}
+	if err == nil {
+		b.cover()
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// feed takes the records, the traffic and the spans of OTLP files through the engine, in time order.
+func (b *Batch) feed(ctx context.Context, deliver func(finished)) error {
 	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
-	b.engine.noControllers = !b.hasControllers
+	b.engine.joiner.NoReconciles = !b.hasControllers
 	if !b.hasControllers && !b.keep.Requests {
 		// Nobody wants the summaries, so they are not read back.
 		if err := b.traffic.Close(); err != nil {
@@ -52,7 +69,7 @@ func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
 		}
 		return nil
 	}
-	for r, err := range b.sorted.Sorted() {
+	for r, err := range spool.Ahead(b.sorted.Sorted()) {
 		if err == nil {
 			err = traffic.Until(r.Due(), count)
 		}
@@ -79,6 +96,5 @@ func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
 	for _, f := range b.engine.takeAll() {
 		deliver(f)
 	}
-	b.cover()
-	return ctx.Err()
+	return nil
 }

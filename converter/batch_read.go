@@ -1,137 +1,193 @@
 package converter
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/otlp"
 	"github.com/kubelag/kubelag/converter/internal/parse"
-	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spool"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
-const (
-	readBuffer = 256 << 10
-	// A job is enough entries to be worth handing to another goroutine.
-	jobEntries = 512
-	jobBytes   = 1 << 20
-	// maxFragments is far more blocks than rotations cut in two.
-	maxFragments = 4096
-)
+// A log is read in chunks of whole lines, and each chunk is one goroutine's work:
+//
+//  1. It unwraps and looks at each line by itself, beside the other goroutines.
+//  2. When its turn comes, it takes what it saw through the log's one Scanner. That
+//     does the little that depends on earlier lines, such as gathering a block that a cut has split.
+//  3. It parses and packs the entries, beside the others again.
+//
+// So the result depends neither on where the cuts fall, nor on the number of cores.
+
+// maxFragments is far more blocks than rotations cut in two.
+const maxFragments = 4096
 
 // Read takes one log, as UTF-8 text in any of the wrappers that docs/logs.md
 // lists, or one file of OTLP spans as JSON lines. It may be called from several goroutines at once. If r fails, Read
 // keeps what came before and returns the error.
 func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
-	j := job{batch: b}
-	var counts tally.Tally
-	scanner := parse.NewScanner(parse.State{}, b.keep, &counts, j.add)
-	scanner.Count = j.count
-	unwrapper := envelope.New(envelope.Describe(source.Path, source.Resource), &counts, scanner.Add)
-	err := readLines(ctx, r, b.otlp.Open(source.Path, &counts), unwrapper, &counts)
-	unwrapper.Flush()
-	scanner.Flush(scanner.Position)
-	j.start()
-	j.storeTraffic()
-	j.running.Wait()
+	log := b.openLog(source)
+	cutter := cutter{reader: r}
+	var running sync.WaitGroup
+	turn := make(chan struct{})
+	close(turn)
+	var err error
+	for err == nil {
+		c := b.chunks.Get().(*chunk)
+		c.text, err = cutter.next(ctx, c.text)
+		isLast, isLarge := err != nil, len(c.text) > largeChunk
+		mine, next := turn, make(chan struct{})
+		turn = next
+		b.workers <- struct{}{}
+		running.Go(func() {
+			c.look()
+			<-mine
+			log.scan(c, isLast)
+			close(next)
+			b.parse(c)
+			<-b.workers
+			if !isLarge {
+				b.chunks.Put(c)
+			}
+		})
+		if isLarge {
+			running.Wait()
+		}
+	}
+	running.Wait()
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	log.counts.Bytes = cutter.bytes
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.tally.Add(&counts)
+	b.tally.Add(&log.counts)
 	return errors.Join(err, b.err)
 }
 
-func readLines(ctx context.Context, r io.Reader, spans *otlp.File, u *envelope.Unwrapper, counts *tally.Tally) error {
-	lines := bufio.NewReaderSize(r, readBuffer)
-	var long []byte
-	for length := 0; ; {
-		line, err := lines.ReadSlice('\n')
-		counts.Bytes += int64(len(line))
-		full := errors.Is(err, bufio.ErrBufferFull)
-		if full || length > 0 {
-			length += len(line)
-			if length <= envelope.MaxLine {
-				long = append(long, line...)
-			}
-			line = long
-		}
-		if (full || counts.Lines%4096 == 0) && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if full {
-			continue
-		}
-		if length > envelope.MaxLine {
-			counts.Lines++
-			u.SkipLongLine(int(counts.Lines))
-		} else if len(line) > 0 {
-			counts.Lines++
-			if !spans.Take(line, int(counts.Lines)) {
-				u.Add(line, int(counts.Lines), envelope.Stamp{})
-			}
-		}
-		long, length = long[:0], 0
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
+// chunk is one goroutine's memory for its three steps. It is used again for a later chunk.
+type chunk struct {
+	text []byte
 
-// job gathers entries, and has them parsed while the scan goes on.
-type job struct {
-	batch   *Batch
-	entries []*parse.Entry
-	bytes   int
-	running sync.WaitGroup
-	// summaries are gathered so that the Batch is locked once for many. Their data is in packed.
+	peeker envelope.Peeker
+	looker parse.Looker
+	// usual are the lines that could be read by themselves.
+	usual []usualLine
+
+	entries []parse.Entry
+	// summaries are of quick requests. Their data is in packed, and after it that of the records.
 	summaries []spool.Packed
 	packed    []byte
+
+	parser  parse.Parser
+	records []packedRecord
 }
 
-func (j *job) count(s *record.Summary[[]byte], l *envelope.Line) {
-	start := len(j.packed)
-	j.packed = s.Append(j.packed)
-	j.summaries = append(j.summaries, spool.Packed{Due: s.Due(), Origin: l.Origin, Line: l.Number, Data: j.packed[start:]})
-	if len(j.summaries) == jobEntries {
-		j.storeTraffic()
+type usualLine struct {
+	// start and end are its place in the chunk's text.
+	start, end int
+	peeked     envelope.Peeked
+	look       parse.Look
+}
+
+func (b *Batch) newChunk() *chunk {
+	return &chunk{looker: parse.Looker{Keep: b.keep, Borrows: true}, parser: parse.Parser{Keep: b.keep, Overrides: b.settings.overrides()}}
+}
+
+func (c *chunk) look() {
+	c.peeker.Reset()
+	c.looker.Reset()
+	c.usual = c.usual[:0]
+	start := 0
+	for line := range bytes.Lines(c.text) {
+		n := len(c.usual)
+		c.usual = slices.Grow(c.usual, 1)[:n+1]
+		l := &c.usual[n]
+		l.start, l.end = start, start+len(line)
+		start = l.end
+		if p := &l.peeked; len(line) <= envelope.MaxLine && c.peeker.Peek(line, envelope.Stamp{}, p) {
+			c.looker.Look(p.Text, p.Shape, p.Stamp.Dates(), &l.look)
+		} else {
+			c.usual = c.usual[:n]
+		}
 	}
 }
 
-func (j *job) storeTraffic() {
-	j.batch.mu.Lock()
-	defer j.batch.mu.Unlock()
-	for _, p := range j.summaries {
-		j.batch.addTraffic(p)
-	}
-	j.summaries = j.summaries[:0]
-	j.packed = j.packed[:0]
+// openLog is what a log's lines leave for the next. One goroutine at a time has it.
+type openLog struct {
+	counts    tally.Tally
+	spans     *otlp.File
+	unwrapper *envelope.Unwrapper
+	scanner   *parse.Scanner
+	// chunk is the one whose turn it is.
+	chunk *chunk
 }
 
-func (j *job) add(e *parse.Entry) {
-	if e.IsFragment() && j.batch.holdFragment(e) {
+func (b *Batch) openLog(source Source) *openLog {
+	log := &openLog{}
+	log.spans = b.otlp.Open(source.Path, &log.counts)
+	log.scanner = parse.NewScanner(parse.State{}, &parse.Looker{Keep: b.keep}, &log.counts, parse.Sink{
+		Entry: func(e *parse.Entry) {
+			if !e.IsFragment() || !b.holdFragment(e) {
+				log.chunk.entries = append(log.chunk.entries, *e)
+			}
+		},
+		Summary: func(p spool.Packed) {
+			c := log.chunk
+			c.packed = append(c.packed, p.Data...)
+			p.Data = c.packed[len(c.packed)-len(p.Data):]
+			c.summaries = append(c.summaries, p)
+		},
+	})
+	log.unwrapper = envelope.New(envelope.Describe(source.Path, source.Resource), &log.counts, log.scanner.Add)
+	return log
+}
+
+func (log *openLog) scan(c *chunk, isLast bool) {
+	log.chunk = c
+	done := 0
+	for i := range c.usual {
+		l := &c.usual[i]
+		log.scanUnusual(c.text[done:l.start])
+		log.scanLine(c.text[l.start:l.end], l)
+		done = l.end
+	}
+	log.scanUnusual(c.text[done:])
+	if isLast {
+		log.unwrapper.Flush()
+		log.scanner.Flush(log.scanner.Position)
+	}
+}
+
+func (log *openLog) scanUnusual(text []byte) {
+	for line := range bytes.Lines(text) {
+		log.scanLine(line, nil)
+	}
+}
+
+func (log *openLog) scanLine(text []byte, usual *usualLine) {
+	log.counts.Lines++
+	number := int(log.counts.Lines)
+	if len(text) > envelope.MaxLine {
+		log.unwrapper.SkipLongLine(number)
 		return
 	}
-	j.entries, j.bytes = append(j.entries, e), j.bytes+e.Size()
-	if len(j.entries) == jobEntries || j.bytes >= jobBytes {
-		j.start()
+	if log.spans.Take(text, number) {
+		return
 	}
-}
-
-func (j *job) start() {
-	entries := j.entries
-	j.entries, j.bytes = make([]*parse.Entry, 0, len(entries)), 0
-	j.batch.workers <- struct{}{}
-	j.running.Go(func() {
-		j.batch.parse(entries)
-		<-j.batch.workers
-	})
+	if usual != nil {
+		if line := log.unwrapper.Take(&usual.peeked, number); line != nil {
+			log.scanner.AddLooked(line, &usual.look)
+			return
+		}
+	}
+	log.unwrapper.AddUnusual(text, number, envelope.Stamp{})
 }
 
 // holdFragment keeps part of a block until the next file, which may have the rest, has been read.
@@ -141,6 +197,6 @@ func (b *Batch) holdFragment(e *parse.Entry) bool {
 	if len(b.fragments) == maxFragments || e.Size() > 16<<10 {
 		return false
 	}
-	b.fragments = append(b.fragments, e)
+	b.fragments = append(b.fragments, new(*e))
 	return true
 }

@@ -27,8 +27,6 @@ type engine struct {
 	open      []spans.Plan
 	openSpans int
 	ready     []finished
-	// noControllers is set by a Batch that has no reconcile, so that no quick request is held for one.
-	noControllers bool
 
 	// tied holds the records that are due at tiedAt.
 	tied   []*record.Record
@@ -65,7 +63,7 @@ func (e *engine) count(s *record.Summary[string], origin *record.Origin, line in
 		e.joiner.Advance(at)
 	}
 	e.countOnly(s, origin, line)
-	if !e.noControllers && e.keep.Offers(s) {
+	if !e.joiner.NoReconciles && e.keep.Offers(s) {
 		e.addTied()
 		e.joiner.Offer(s, origin, line)
 	}
@@ -75,7 +73,7 @@ func (e *engine) count(s *record.Summary[string], origin *record.Origin, line in
 // countOnly gives a request to the tap, if that asks for traffic.
 func (e *engine) countOnly(s *record.Summary[string], origin *record.Origin, line int) {
 	if e.keep.Requests {
-		e.tap.counter.add(s, origin, line)
+		e.tap.count(s, origin, line)
 	}
 }
 

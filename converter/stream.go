@@ -39,6 +39,7 @@ type Stream struct {
 	maxBytes int
 	engine   *engine
 	renderer *renderer
+	looker   parse.Looker
 	parser   parse.Parser
 	tally    tally.Tally
 	calendar calendar.Calendar
@@ -56,6 +57,8 @@ type Stream struct {
 	trafficBytes int
 	// early counts the entries that the limit on memory let go before their turn.
 	early int64
+	// draining means that room has had to be made since the last Advance.
+	draining bool
 
 	// leads is the recent course of the leading source, and lastLead where it was at the last Advance.
 	leads    []lead
@@ -86,6 +89,7 @@ func NewStream(s Settings, maxBytes int) (*Stream, error) {
 		settings: s, maxBytes: maxBytes, engine: newEngine(s, maxBytes, join.State{}), renderer: newRenderer(s),
 		calendar: calendar.Calendar{Overrides: s.overrides()}, sources: map[string]*source{},
 	}
+	stream.looker = parse.Looker{Keep: s.keep(), Borrows: true}
 	stream.parser = parse.Parser{Keep: s.keep(), Overrides: s.overrides(), Tally: &stream.tally}
 	return stream, nil
 }
@@ -95,7 +99,7 @@ func NewStream(s Settings, maxBytes int) (*Stream, error) {
 func (s *Stream) Add(from Source, lines []Line, now time.Time) []ptrace.Traces {
 	s.now = record.TimeOf(now)
 	s.sourceOf(from).add(s, lines)
-	if s.isCrowded() && s.now >= s.openingUntil {
+	if s.needsRoom() && s.now >= s.openingUntil {
 		s.makeRoom()
 	}
 	s.enforceLimit()
@@ -155,6 +159,7 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 		s.calendar.Forget(maxSources)
 		s.idsSince = s.now
 	}
+	s.draining = false
 	s.noteLead()
 	mark := s.watermark(s.leadAgo)
 	s.release(mark)
@@ -219,7 +224,7 @@ func (s *Stream) take(e *parse.Entry) {
 	if len(s.fragments) == 0 {
 		s.fragmentsSince = s.now
 	}
-	s.fragments = append(s.fragments, e)
+	s.fragments = append(s.fragments, new(*e))
 }
 
 func (s *Stream) mend() {
@@ -230,6 +235,7 @@ func (s *Stream) mend() {
 }
 
 func (s *Stream) parse(e *parse.Entry) {
+	s.parser.Reset()
 	p, ok := s.parser.Parse(e)
 	if !ok {
 		return

@@ -1,13 +1,11 @@
 package converter
 
 import (
-	"cmp"
-	"container/heap"
 	"maps"
 	"slices"
 
-	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/converter/internal/spool"
 )
 
 // This file holds a Stream's entries until their turn, within the limit on memory.
@@ -42,14 +40,13 @@ func (s *Stream) enqueue(r *record.Record) {
 		return
 	}
 	s.serial++
-	heap.Push(&s.waiting, waiting{Record: r, At: min(r.Due(), s.now), Serial: s.serial})
+	s.waiting.put(waiting{Record: r, At: min(r.Due(), s.now), Serial: s.serial})
 }
 
 // enqueueQuick takes an audit event of which the scanner has made no entry.
-func (s *Stream) enqueueQuick(summary *record.Summary[[]byte], l *envelope.Line) {
-	c := &counted{Origin: l.Origin, Line: l.Number}
-	s.scratch = summary.Append(s.scratch[:0])
-	record.DecodeSummary(&c.Summary, s.scratch)
+func (s *Stream) enqueueQuick(p spool.Packed) {
+	c := &counted{Origin: p.Origin, Line: p.Line}
+	record.DecodeSummary(&c.Summary, p.Data)
 	s.enqueueRequest(c)
 }
 
@@ -57,7 +54,7 @@ func (s *Stream) enqueueRequest(c *counted) {
 	ahead := max(c.Start.Add(c.Length).Sub(s.now), 0)
 	s.serial++
 	s.trafficBytes += c.size()
-	heap.Push(&s.traffic, waiting{Counted: c, At: c.Due().Add(-ahead), Serial: s.serial})
+	s.traffic.put(waiting{Counted: c, At: c.Due().Add(-ahead), Serial: s.serial})
 }
 
 // release hands over both queues in the order that a Batch has.
@@ -92,6 +89,13 @@ func (s *Stream) takeRequest() (record.Time, *counted) {
 // isCrowded reports whether so much waits that it should not wait for the next Advance.
 func (s *Stream) isCrowded() bool { return s.buffered+s.trafficBytes > s.maxBytes/4 }
 
+// needsRoom is also true of little, once a backlog has crowded the Stream. Its
+// records then reach the join while they are still in the core's cache.
+func (s *Stream) needsRoom() bool {
+	const inCache = 128 << 10
+	return s.isCrowded() || s.draining && s.buffered+s.trafficBytes > inCache
+}
+
 func (s *Stream) enforceLimit() {
 	// A request that is counted early does not move time on, and so costs no join.
 	for s.trafficBytes > s.maxBytes/3 {
@@ -117,27 +121,47 @@ func (s *Stream) enforceLimit() {
 	}
 }
 
-// queue is a heap, earliest first.
+// queue is a heap, earliest first. Every line passes through it, and container/heap's calls would double its cost.
 type queue []waiting
 
+func (w *waiting) before(other *waiting) bool {
+	return w.At < other.At || w.At == other.At && w.Serial < other.Serial
+}
+
+func (q *queue) put(w waiting) {
+	*q = append(*q, w)
+	q.raise(len(*q)-1, w)
+}
+
+// raise puts w at place i or above it.
+func (q *queue) raise(i int, w waiting) {
+	heap := *q
+	for ; i > 0 && w.before(&heap[(i-1)/2]); i = (i - 1) / 2 {
+		heap[i] = heap[(i-1)/2]
+	}
+	heap[i] = w
+}
+
+// take lets the gap sink to the bottom, and fills it with the last, which seldom has far to rise.
 func (q *queue) take() waiting {
-	first := (*q)[0]
-	heap.Pop(q)
+	heap, n := *q, len(*q)-1
+	first, last := heap[0], heap[n]
+	gap := 0
+	for child := 1; child < n; child = 2*gap + 1 {
+		if child+1 < n && heap[child+1].before(&heap[child]) {
+			child++
+		}
+		heap[gap], gap = heap[child], child
+	}
+	q.raise(gap, last)
+	heap[n] = waiting{}
+	*q = heap[:n]
 	return first
 }
 
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(x any)   { *q = append(*q, x.(waiting)) }
-
-func (q queue) Less(i, j int) bool {
-	return cmp.Or(cmp.Compare(q[i].At, q[j].At), cmp.Compare(q[i].Serial, q[j].Serial)) < 0
-}
-
-// Pop returns nothing, which saves an allocation: take has the item already.
-func (q *queue) Pop() any {
-	last := len(*q) - 1
-	(*q)[last] = waiting{}
-	*q = (*q)[:last]
-	return nil
+func queueOf(saved []waiting) (q queue) {
+	for _, w := range saved {
+		q.put(w)
+	}
+	return q
 }

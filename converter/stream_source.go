@@ -67,8 +67,7 @@ func (s *Stream) sourceOf(from Source) *source {
 
 func (s *Stream) openSource(from Source, wrappers envelope.State, blocks parse.State) *source {
 	src := &source{from: from, heard: s.now, catchingUpUntil: s.now.Add(catchUpPause)}
-	src.scanner = parse.NewScanner(blocks, s.settings.keep(), &s.tally, s.take)
-	src.scanner.Count = s.enqueueQuick
+	src.scanner = parse.NewScanner(blocks, &s.looker, &s.tally, parse.Sink{Entry: s.take, Summary: s.enqueueQuick})
 	src.unwrapper = envelope.New(envelope.Describe(from.Path, from.Resource), &s.tally, func(l *envelope.Line) {
 		src.scanner.Add(l)
 		if src.probing && l.Shape != envelope.Other && l.Shape != envelope.Trace {

@@ -1,7 +1,6 @@
 package converter
 
 import (
-	"container/heap"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -129,13 +128,12 @@ func (s *Stream) Restore(r io.Reader, now time.Time) error {
 	s.engine = newEngine(s.settings, s.maxBytes, saved.Join)
 	saved.Calendar.Overrides = s.calendar.Overrides
 	s.calendar, s.fragments, s.fragmentsSince = saved.Calendar, saved.Fragments, s.now
-	s.floating, s.waiting = saved.Floating, saved.Waiting
+	s.floating, s.waiting = saved.Floating, queueOf(saved.Waiting)
 	for _, w := range slices.Concat(s.floating, s.waiting) {
 		s.engine.copies.note(w.Record)
 		s.buffered, s.serial = s.buffered+w.Record.Size, max(s.serial, w.Serial)
 	}
-	s.traffic = saved.Traffic
-	heap.Init(&s.traffic)
+	s.traffic = queueOf(saved.Traffic)
 	for _, w := range s.traffic {
 		s.trafficBytes += w.Counted.size()
 		s.serial = max(s.serial, w.Serial)

@@ -89,6 +89,7 @@ func (s *Stream) watermark(trail func(time.Duration) record.Time) record.Time {
 // makeRoom lets go of what all sources have passed. Memory is short, so the
 // late ones are waited for by the logs' times only, not by the caller's clock too.
 func (s *Stream) makeRoom() {
+	s.draining = true
 	s.resolve(s.now)
 	furthest := s.lead()
 	s.release(s.watermark(func(while time.Duration) record.Time { return furthest.Add(-while) }))

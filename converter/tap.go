@@ -31,6 +31,8 @@ type tapper struct {
 	countsBlocks bool
 	// otlp is set if a Batch has read spans. Its trees come through the tap too.
 	otlp *otlpInput
+	// relay is set while a Batch joins logs alone.
+	relay *relay
 }
 
 func newTapper(s Settings) *tapper {
@@ -47,8 +49,17 @@ func newTapper(s Settings) *tapper {
 // countTraced takes a request as traffic, if nothing but its Trace block shows it.
 func (t *tapper) countTraced(finished join.Tree) {
 	if t.countsBlocks && finished.Request != nil && finished.Request.IsRequest() {
-		t.counter.addTraced(finished.Request)
+		t.inTurn(func() { t.counter.addTraced(finished.Request) })
 	}
+}
+
+// count takes a request of the traffic.
+func (t *tapper) count(s *record.Summary[string], origin *record.Origin, line int) {
+	if t.relay == nil {
+		t.counter.add(s, origin, line)
+		return
+	}
+	t.relay.add(relayed{request: counted{*s, origin, line}})
 }
 
 // hidden takes a tree that the filter has dropped.
@@ -65,11 +76,13 @@ func (t *tapper) tree(plan spans.Plan, hidden bool) {
 	if t.Trace == nil {
 		return
 	}
-	traces := t.builder.Traces(plan)
-	if t.otlp != nil {
-		t.otlp.lastLinks.AddTo(traces)
-	}
-	t.sendTree(traces, hidden)
+	t.inTurn(func() {
+		traces := t.builder.Traces(plan)
+		if t.otlp != nil {
+			t.otlp.lastLinks.AddTo(traces)
+		}
+		t.sendTree(traces, hidden)
+	})
 }
 
 // sendTree takes the spans of one tree.
@@ -91,6 +104,10 @@ func (t *tapper) remark(r *record.Record, offset time.Duration) {
 	if t.Fact == nil {
 		return // it came from a checkpoint that was written with a tap
 	}
+	t.inTurn(func() { t.readFacts(r, offset) })
+}
+
+func (t *tapper) readFacts(r *record.Record, offset time.Duration) {
 	searched := [...]bool{fact.AtStart: true, fact.InError: r.Remark.Warns, fact.FromHost: r.Remark.FromHost}
 	for where := range searched {
 		if !searched[where] {
@@ -120,7 +137,7 @@ func (t *tapper) reached(now record.Time) {
 		t.otlp.merger.Advance(now)
 	}
 	if t.Time != nil {
-		t.Time(now.UTC())
+		t.inTurn(func() { t.Time(now.UTC()) })
 	}
 }
 

@@ -30,21 +30,26 @@ func ZoneBetween(local, instant record.Time) (time.Duration, bool) {
 
 // InYear moves t to a year.
 func InYear(t record.Time, year int) record.Time {
-	u := t.UTC()
-	return record.TimeOf(u.AddDate(year-u.Year(), 0, 0))
+	from, month, day := t.UTC().Date()
+	if from == year {
+		return t
+	}
+	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	return record.TimeOf(midnight).Add(time.Duration(t) % (24 * time.Hour))
 }
 
 // Near moves t to the year that puts it closest to anchor.
 func Near(t, anchor record.Time) record.Time {
 	const halfYear = 183 * 24 * time.Hour
 	year := anchor.UTC().Year()
-	switch gap := InYear(t, year).Sub(anchor); {
+	moved := InYear(t, year)
+	switch gap := moved.Sub(anchor); {
 	case gap > halfYear:
-		year--
+		return InYear(t, year-1)
 	case gap < -halfYear:
-		year++
+		return InYear(t, year+1)
 	}
-	return InYear(t, year)
+	return moved
 }
 
 // offsetsAt returns the offsets with which a clock in loc shows a local time

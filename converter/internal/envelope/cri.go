@@ -27,10 +27,16 @@ func cutTimestamp(text []byte) (stamp, rest []byte, ok bool) {
 	if !Matches(text, "0000-00-00T00:00:00") {
 		return nil, nil, false
 	}
-	stamp, rest, _ = bytes.Cut(text, []byte(" "))
+	stamp = text
+	if space := bytes.IndexByte(text, ' '); space >= 0 {
+		stamp, rest = text[:space], text[space+1:]
+	}
 	// In a row of a table, more follows the time before the first space.
 	end := stamp[len("2006-01-02T15:04:05"):]
-	return stamp, rest, len(end) <= len(".999999999+07:00") && len(bytes.Trim(end, "0123456789.,:+-Z")) == 0
+	isForeign := func(c byte) bool {
+		return !isDigit(c) && c != '.' && c != 'Z' && c != ',' && c != ':' && c != '+' && c != '-'
+	}
+	return stamp, rest, len(end) <= len(".999999999+07:00") && !slices.ContainsFunc(end, isForeign)
 }
 
 // unwrapCRI reads the kubelet's pod logs: "<time> stderr F text".

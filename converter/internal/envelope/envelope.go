@@ -53,6 +53,9 @@ func Zoned(t record.Time) Stamp { return Stamp{time: t, zoned: true} }
 // Time returns the time, or 0. Unless zoned, it is good only for the year.
 func (s Stamp) Time() (t record.Time, zoned bool) {
 	if s.text != nil {
+		if t, ok := parseUTC(s.text); ok {
+			return t, true
+		}
 		t, zoned, _ = ParseTime(string(s.text))
 		return t, zoned
 	}
@@ -81,6 +84,7 @@ func (s Stamp) Dates() bool { return s.text != nil || s.zoned || s.wall != nil }
 // Unwrapper reads the lines of one source, in order.
 type Unwrapper struct {
 	State
+	peeker  Peeker
 	emit    func(*Line)
 	tally   *tally.Tally
 	base    *record.Origin
@@ -91,6 +95,9 @@ type Unwrapper struct {
 	// lastPath saves reading the same path in front of every line.
 	lastPath       string
 	lastPathLabels labels
+	// lastOrigin is that of lastWriter, the last program that a journal named.
+	lastWriter labels
+	lastOrigin *record.Origin
 }
 
 // State is what an Unwrapper carries from one line to the next.
@@ -109,7 +116,7 @@ type State struct {
 
 // New returns an Unwrapper for the source that base describes.
 func New(base *record.Origin, t *tally.Tally, emit func(*Line)) *Unwrapper {
-	return &Unwrapper{base: base, tally: t, emit: emit, origins: map[labels]*record.Origin{}}
+	return &Unwrapper{base: base, tally: t, emit: emit, origins: map[labels]*record.Origin{}, lastOrigin: base}
 }
 
 // wrapped is text, with what the wrappers around it have said so far.
@@ -135,14 +142,20 @@ func (w *wrapped) holding(text []byte) *wrapped {
 
 // Add takes one line. The stamp is that of a wrapper that the caller removed.
 func (u *Unwrapper) Add(text []byte, number int, stamp Stamp) {
-	text = trimLineEnd(text)
-	if shape := ShapeOf(text); shape != Other && u.Document == nil && u.Table == nil && u.Section == nil && !u.HTML &&
-		len(u.Pieces) == 0 && isWhole(shape, text) {
-		u.line = Line{Text: text, Number: number, Origin: u.base, Stamp: stamp, Shape: shape}
-		u.sawKlog = u.sawKlog || shape == Klog
-		u.emit(&u.line)
-		return
+	var peeked Peeked
+	u.peeker.Reset()
+	if u.peeker.Peek(text, stamp, &peeked) {
+		if l := u.Take(&peeked, number); l != nil {
+			u.emit(l)
+			return
+		}
 	}
+	u.AddUnusual(text, number, stamp)
+}
+
+// AddUnusual is Add for a line that Peek or Take has declined.
+func (u *Unwrapper) AddUnusual(text []byte, number int, stamp Stamp) {
+	text = trimLineEnd(text)
 	text = u.withoutMarkup(withoutEscapes(text))
 	u.line.Text = nil
 	u.unwrap(&wrapped{text: text, number: number, stamp: stamp, mayBeFolded: true})

@@ -42,10 +42,14 @@ var (
 	cutMarker  = regexp.MustCompile(`^ ?(?:T|Tr|Tra|Trac|Trace|Trace\[\d*(?:\]|\]:|\]: )?)?$`)
 )
 
+func mayBeCutHeader(klog []byte) bool {
+	end := bytes.IndexByte(klog, ']')
+	return end < 0 || len(klog[end+1:]) <= len(" Trace[2147483647]: ") && cutMarker.Match(klog[end+1:])
+}
+
 // holdFoldedHeader keeps a klog line that ends before it has said what it is.
 func (u *Unwrapper) holdFoldedHeader(w *wrapped) bool {
-	_, message, closed := bytes.Cut(w.text, []byte("]"))
-	if !w.mayBeFolded || closed && (len(message) > len(" Trace[2147483647]: ") || !cutMarker.Match(message)) {
+	if !w.mayBeFolded || !mayBeCutHeader(w.text) {
 		return false
 	}
 	t, zoned := w.stamp.Time()

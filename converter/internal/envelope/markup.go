@@ -8,13 +8,16 @@ import (
 
 // This file removes what terminals, web pages and editors add for display.
 
+// escape begins a terminal's control sequence.
+const escape = 0x1b
+
 // withoutEscapes removes terminal escape sequences, and what a byte order mark
 // or a hole in a truncated file left at the start of the line.
 func withoutEscapes(text []byte) []byte {
 	if len(text) > 0 && (text[0] == 0 || text[0] == 0xef) {
 		text = bytes.TrimLeft(text, "\x00\uFEFF")
 	}
-	if bytes.IndexByte(text, 0x1b) >= 0 {
+	if bytes.IndexByte(text, escape) >= 0 {
 		return StripColour(text)
 	}
 	return text

@@ -5,15 +5,24 @@ import (
 	"regexp"
 )
 
-// unwrapSyslog reads "<time> host tag[pid]: text", with the time in any of the
+// syslogPrefix is "<time> host tag[pid]: ", with the time in any of the
 // journal's and rsyslog's layouts and languages. Either the time or the pid may
 // be missing, and so may the host.
-func (u *Unwrapper) unwrapSyslog(w *wrapped) bool {
-	colon := bytes.Index(w.text[:min(len(w.text), 400)], []byte(": "))
-	if colon < 0 || bytes.ContainsAny(w.text[:colon], "\"{\t") {
-		return false
+type syslogPrefix struct {
+	host, tag []byte
+	// length is that of the whole, and timeLength that of its start, which holds the time.
+	length, timeLength int
+	// dated means that it has a time. If parsed, that is the stamp.
+	dated, parsed bool
+	stamp         Stamp
+}
+
+func cutSyslog(text []byte) (p syslogPrefix, ok bool) {
+	colon := bytes.Index(text[:min(len(text), 400)], []byte(": "))
+	if colon < 0 || bytes.ContainsAny(text[:colon], "\"{\t") {
+		return p, false
 	}
-	before, last := cutLastWord(w.text[:colon])
+	before, last := cutLastWord(text[:colon])
 	tag, pid, hasPID := bytes.Cut(last, []byte("["))
 	hasPID = hasPID && Matches(pid, "0")
 	when, host := cutLastWord(before)
@@ -21,22 +30,48 @@ func (u *Unwrapper) unwrapSyslog(w *wrapped) bool {
 		when, host = before, nil
 	}
 	_, clock := cutLastWord(when)
-	dated := isClock(clock) || host != nil && Matches(clock, "0000-00-00T")
-	if findPayload(w.text[:colon+2]) >= 0 || !hasPID && !dated || bytes.HasSuffix(bytes.TrimRight(tag, `\`), []byte("Trace")) {
+	p = syslogPrefix{host: host, tag: tag, length: colon + len(": "), timeLength: len(when)}
+	p.dated = isClock(clock) || host != nil && Matches(clock, "0000-00-00T")
+	if !hasPID && !p.dated || findPayload(text[:p.length]) >= 0 || bytes.HasSuffix(bytes.TrimRight(tag, `\`), []byte("Trace")) {
+		return p, false
+	}
+	// The journal's own layout has no year, so none of ParseTime's fits it.
+	if !Matches(when, "??? ?0 00:") {
+		p.stamp, p.parsed = stampOf(string(when))
+	}
+	return p, true
+}
+
+// saysMore reports whether something else stands before the time.
+func (p *syslogPrefix) saysMore() bool {
+	return !p.parsed && p.timeLength > len("Jan 02 15:04:05.000000")
+}
+
+// stampOver gives the stamp of a line that starts with p, inside wrappers whose stamp is outer.
+func (p *syslogPrefix) stampOver(outer Stamp, text []byte) Stamp {
+	stamp := outer
+	if p.parsed {
+		stamp = p.stamp
+	}
+	if p.dated && stamp.text == nil && !stamp.zoned {
+		stamp.wall = text[:p.timeLength]
+	}
+	return stamp
+}
+
+func (u *Unwrapper) unwrapSyslog(w *wrapped) bool {
+	p, ok := cutSyslog(w.text)
+	if !ok {
 		return false
 	}
-	inner := w.holding(w.text[colon+2:])
-	if stamp, ok := stampOf(string(when)); ok {
-		inner.stamp = stamp
-	} else if len(when) > len("Jan 02 15:04:05.000000") {
-		u.readPrefix(inner, when)
+	inner := w.holding(w.text[p.length:])
+	if p.saysMore() {
+		u.readPrefix(inner, w.text[:p.timeLength])
 	}
-	if dated && inner.stamp.text == nil && !inner.stamp.zoned {
-		inner.stamp.wall = when
-	}
-	inner.labels.Program = string(tag)
-	if host != nil {
-		inner.labels.Node = string(host)
+	inner.stamp = p.stampOver(inner.stamp, w.text)
+	inner.labels.Program = string(p.tag)
+	if p.host != nil {
+		inner.labels.Node = string(p.host)
 	}
 	u.peel(inner)
 	return true

@@ -54,10 +54,20 @@ func (q *Request) lacks(part *Request) bool {
 }
 
 func adoptions(parts, owners []*Request) (edges []*edge) {
+	if len(parts) == 0 {
+		return nil
+	}
 	none := make([]float64, len(parts))
+	outermost := 0
+	for _, q := range owners {
+		outermost = max(outermost, rank(q.Timing()))
+	}
 	for i, part := range parts {
 		r := part.Timing()
 		none[i] = 1
+		if rank(r) >= outermost && r.Note == nil {
+			continue // nothing here can hold it
+		}
 		n, _ := slices.BinarySearchFunc(owners, r.Start.Add(lineLag), func(q *Request, t record.Time) int {
 			return cmp.Compare(q.Timing().Start, t)
 		})

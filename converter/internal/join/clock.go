@@ -190,6 +190,25 @@ func (k *clock) add(v vote) {
 	k.estimates = nil
 }
 
+// An estimate is tried with many votes, which outvote chance, and then with few, which follow a step.
+const manyVotes, fewVotes = 15, 5
+
+// nearestVotes returns the n votes nearest to t, the nearest first.
+func nearestVotes(votes []vote, t record.Time, n int) []vote {
+	nearest := make([]vote, 0, n+1)
+	// The latest are most often the nearest. Of two as near, the earlier comes first.
+	for _, v := range slices.Backward(votes) {
+		i := len(nearest)
+		for i > 0 && nearest[i-1].At.Sub(t).Abs() >= v.At.Sub(t).Abs() {
+			i--
+		}
+		if i < n {
+			nearest = slices.Insert(nearest, i, v)[:min(len(nearest)+1, n)]
+		}
+	}
+	return nearest
+}
+
 // at estimates from the votes nearest in time, which follows a drift or a step.
 func (k *clock) at(t record.Time) estimate {
 	s := secondOf(t)
@@ -197,10 +216,9 @@ func (k *clock) at(t record.Time) estimate {
 		return cmp.Or(e, k.Last)
 	}
 	middle := record.Time(s)*record.Time(time.Second) + record.Time(time.Second/2)
-	votes := slices.Clone(k.Votes)
-	slices.SortStableFunc(votes, func(a, b vote) int { return cmp.Compare(a.At.Sub(middle).Abs(), b.At.Sub(middle).Abs()) })
+	votes := nearestVotes(k.Votes, middle, manyVotes)
 	var e estimate
-	for _, n := range []int{15, 5} {
+	for _, n := range []int{manyVotes, fewVotes} {
 		e = agreed(slices.Clone(votes[:min(n, len(votes))]))
 		if e.Related {
 			break

@@ -23,16 +23,28 @@ type keyed struct {
 
 // indexWaits returns one index for each log that times requests.
 func indexWaits(requests []*Request) (indexes []*waitIndex) {
-	var all []*wait
+	// With the starts beside the pointers, the sort stays in the cache.
+	type placed struct {
+		from  record.Time
+		order int
+		*wait
+	}
+	all := make([]placed, 0, 2*len(requests))
 	for _, q := range requests {
 		waits := waitsOf(q)
 		for i := range waits {
-			all = append(all, &waits[i])
+			all = append(all, placed{waits[i].from, len(all), &waits[i]})
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *wait) int { return cmp.Compare(a.from, b.from) })
+	slices.SortFunc(all, func(a, b placed) int {
+		if a.from != b.from {
+			return cmp.Compare(a.from, b.from)
+		}
+		return a.order - b.order
+	})
 	byStream := map[string]*waitIndex{}
-	for _, w := range all {
+	for _, p := range all {
+		w := p.wait
 		stream := w.request.stream()
 		x := byStream[stream]
 		if x == nil {

@@ -105,15 +105,18 @@ type State struct {
 // Joiner is not safe for concurrent use.
 type Joiner struct {
 	State
-	Counts   Counts
-	window   second
-	settings Settings
-	tally    *tally.Tally
-	emit     func(Tree)
+	Counts Counts
+	// NoReconciles may be set by a caller that has seen all its logs. Then no request is held for one.
+	NoReconciles bool
+	window       second
+	settings     Settings
+	tally        *tally.Tally
+	emit         func(Tree)
 
 	held     int
 	byID     map[string][]*Request
 	finished []finished
+	pairing  pairing
 	// recentBytes is the part of held that Recent takes.
 	recentBytes int
 }

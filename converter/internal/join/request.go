@@ -271,7 +271,9 @@ func (j *Joiner) finishRequests() {
 			j.tally.Skip(tally.Unattached, r.Note.Kind+" line whose request is in no log", r.Origin.File, r.Line)
 		} else {
 			j.finish(Tree{Request: q}, r)
-			j.remember(q, j.settings.Keeps(q))
+			if !j.NoReconciles {
+				j.remember(q, j.settings.Keeps(q))
+			}
 		}
 	}
 }

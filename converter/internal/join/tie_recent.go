@@ -44,6 +44,8 @@ const (
 	recentSize = 512
 	// recentShare is the part of the limit on memory that they may take: one eighth.
 	recentShare = 8
+	// sameEnds is more requests than end in one microsecond. It bounds the search in a log whose times are all one.
+	sameEnds = 64
 )
 
 func (q *Recent) length() time.Duration { return q.End.Sub(q.Start) }
@@ -83,9 +85,9 @@ func (j *Joiner) remember(q *Request, sent bool) {
 		recent.Unsent = q
 		recent.Size += q.Size
 	}
-	at := j.firstEndingFrom(recent.End)
-	for ; at < len(j.Recent) && j.Recent[at].End == recent.End; at++ {
-		if j.Recent[at].Ref == recent.Ref {
+	at := j.firstEndingFrom(recent.End + 1)
+	for i := at - 1; i >= max(at-sameEnds, 0) && j.Recent[i].End == recent.End; i-- {
+		if j.Recent[i].Ref == recent.Ref {
 			return // two files hold it
 		}
 	}

@@ -1,11 +1,8 @@
 package parse
 
 import (
-	"bytes"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/tally"
@@ -44,9 +41,11 @@ type queued struct {
 
 func (s *Scanner) enqueue(e Entry) {
 	if len(s.Queue) == 0 {
-		s.emit(&e)
+		s.emitted = e
+		s.to.Entry(&s.emitted)
 		return
 	}
+	e.Text = strings.Clone(e.Text) // it may be borrowed
 	s.Queue = append(s.Queue, &queued{Entry: e, Position: s.Position})
 }
 
@@ -59,128 +58,84 @@ func (s *Scanner) release() {
 		}
 		s.abandon(q)
 		if !q.Dropped {
-			s.emit(&q.Entry)
+			s.to.Entry(&q.Entry)
 		}
 		s.Queue[0] = nil
-		s.Queue = s.Queue[1:]
-	}
-}
-
-// addTraceLines takes a message that holds one line of a block, or several
-// that JSON, syslog or a paste put on one. It returns what follows the END.
-func (s *Scanner) addTraceLines(l *envelope.Line, id string, message []byte) (rest []byte) {
-	frame := l.Text[:len(l.Text)-len(message)]
-	switch l.Shape {
-	case envelope.ZapJSON:
-		frame = []byte(`{"ts":` + gjson.GetBytes(l.Text, "ts").Raw + "}")
-		message = []byte(gjson.Parse(`"` + string(message)).Str)
-	case envelope.Console:
-		frame = nil
-	}
-	marker := "Trace[" + id + "]:"
-	message, rest = cutAfterEnd(message, marker)
-	text, _ := strings.CutPrefix(string(message), marker)
-	for more := true; more; {
-		var line string
-		line, text, more = strings.Cut(text, marker)
-		if more {
-			line = trimSeparator(line)
-		}
-		// The space before a fold is part of the line.
-		if trimmed := trimEnd(line, " \r\n"); line[len(trimmed):] != " " || hasTail(trimmed) {
-			line = trimmed
-		}
-		s.addTraceLine(l, frame, id, line)
-	}
-	return rest
-}
-
-// cutAfterEnd splits off what a paste put on the same line as a block's END.
-func cutAfterEnd(message []byte, marker string) (block, rest []byte) {
-	const longestEnd = 128
-	for end := 0; ; {
-		i := bytes.Index(message[end:], []byte("] END "))
-		if i < 0 {
-			return message, nil
-		}
-		end += i + len("] END")
-		line := string(message[max(0, end-longestEnd):end])
-		if i := strings.LastIndex(line, marker); i >= 0 && isEnd(line[i+len(marker):]) {
-			return message[:end], bytes.TrimLeft(message[end:], " ")
+		if len(s.Queue) == 1 {
+			s.Queue = s.Queue[:0] // which keeps its room
+		} else {
+			s.Queue = s.Queue[1:]
 		}
 	}
 }
 
-// trimEnd saves strings.TrimRight from building its set for a line that ends in no blank.
-func trimEnd(line, blanks string) string {
-	if line != "" && line[len(line)-1] > ' ' {
-		return line
-	}
-	return strings.TrimRight(line, blanks)
+// openBlock is all that a block takes, in one allocation.
+type openBlock struct {
+	queued
+	text blockText
+	// body has room for the usual number of lines.
+	body [4]string
 }
 
-func trimSeparator(line string) string {
-	line = trimEnd(line, " \t\r\n")
-	for _, separator := range []string{"#012", "#015", `\n`, `\r`, "<br>"} {
-		line = strings.TrimSuffix(line, separator)
-	}
-	return line
-}
-
-func (s *Scanner) addTraceLine(l *envelope.Line, frame []byte, id, line string) {
+func (s *Scanner) addTraceLine(l *envelope.Line, frame, id string, line *blockLine) {
 	// A shipper may send a line twice. Only steps of no length can truly look alike.
-	if s.lastTraceLine == [2]string{id, line} && hasTail(line) && !strings.Contains(line, " 0ms (") {
+	if s.lastTraceLine == [2]string{id, line.logged} && hasTail(line.logged) && !strings.Contains(line.logged, " 0ms (") {
 		return
 	}
-	s.lastTraceLine = [2]string{id, line}
+	s.lastTraceLine = [2]string{id, line.logged}
 	s.lastTraceOrigin = l.Origin
-	line = repair(line)
-	header := strings.HasPrefix(strings.TrimLeft(line, " "), `"`)
 	q := s.open[id]
-	if q != nil && header && q.Block.Header != "" {
+	if q != nil && line.header && q.Block.Header != "" {
 		s.abandon(q)
 		q = nil
 	}
 	if q == nil {
-		q = &queued{Position: s.Position, Open: true}
-		q.Entry = s.entry(l, blockFormat, frame)
-		q.Block = &blockText{ID: id}
-		if s.lastKlog.origin != nil && s.needsNeighbour(&q.Entry) {
-			q.besideKlog(s.lastKlog.start)
-		}
-		s.open[id] = q
-		s.Queue = append(s.Queue, q)
-	} else if header {
+		q = s.openBlock(l, frame, id)
+	} else if line.header {
 		block := q.Block
 		q.Entry = s.entry(l, blockFormat, frame)
 		q.Block = block
 		block.Early = len(block.Body)
 	}
 	b := q.Block
-	b.Bytes += len(line)
+	b.Bytes += len(line.text)
 	if b.Bytes > maxBlockBytes || len(b.Body) >= maxBlockLines {
 		s.drop(q, tally.OverLimit, "a Trace block of more than 4 MiB or 10,000 lines")
 		b.Header, b.Body = "", nil
 		return
 	}
-	if header {
-		b.Header = line
+	if line.header {
+		b.Header = line.text
 	} else {
-		b.Body = append(b.Body, line)
+		b.Body = append(b.Body, line.text)
 	}
 	s.noteLastLine(q, line)
 }
 
-// noteLastLine waits for the rest of a block's latest line, or closes the block if that completes it.
-func (s *Scanner) noteLastLine(q *queued, line string) {
-	b := q.Block
-	end := isEnd(line)
-	b.Ended = b.Ended || end
-	s.Continues = ""
-	if end && !strings.HasSuffix(line, "END") && hasFixedTail(line) {
-		s.Stray = stray{Position: s.Position, Text: line}
+func (s *Scanner) openBlock(l *envelope.Line, frame, id string) *queued {
+	opened := &openBlock{}
+	opened.text.ID, opened.text.Body = id, opened.body[:0]
+	q := &opened.queued
+	q.Position, q.Open = s.Position, true
+	q.Entry = s.entry(l, blockFormat, frame)
+	q.Block = &opened.text
+	if s.lastKlog.origin != nil && s.needsNeighbour(&q.Entry) {
+		q.besideKlog(s.lastKlog.start)
 	}
-	if !end && !hasTail(line) {
+	s.open[id] = q
+	s.Queue = append(s.Queue, q)
+	return q
+}
+
+// noteLastLine waits for the rest of a block's latest line, or closes the block if that completes it.
+func (s *Scanner) noteLastLine(q *queued, line *blockLine) {
+	b := q.Block
+	b.Ended = b.Ended || line.end
+	s.Continues = ""
+	if line.end && !strings.HasSuffix(line.text, "END") && hasFixedTail(line.text) {
+		s.Stray = stray{Position: s.Position, Text: line.text}
+	}
+	if !line.hasTail {
 		s.Continues = b.ID
 	} else if b.Ended && b.Header != "" && (b.Early == 0 || isEnd(b.Body[0])) {
 		s.closeBlock(q)
@@ -233,7 +188,7 @@ func (s *Scanner) addBetweenBlockLines(l *envelope.Line) {
 	s.Folded = s.Folded || !strings.Contains(*last, "err:") && !strings.Contains(*last, "error:")
 	*last = rejoin(*last, string(l.Text), s.Folded)
 	q.Block.Bytes += len(l.Text)
-	s.noteLastLine(q, *last)
+	s.noteLastLine(q, new(newBlockLine(*last, *last)))
 }
 
 // rejoin mends a line that was broken by a terminal, by a word wrap, or by a

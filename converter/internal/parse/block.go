@@ -16,8 +16,8 @@ const day = 24 * time.Hour
 
 // parseBlock reads a Trace block of any era. The frame is the klog header or JSON around it.
 func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.Record, error) {
-	b := &record.Block{ID: text.ID}
-	r := &record.Record{Block: b, PID: frame.PID}
+	b, r := frame.newBlock(text.ID), frame.newRecord()
+	r.Block, r.PID = b, frame.PID
 	body := text.ordered()
 
 	tail, whole := cutHeaderTail(text.Header)
@@ -28,7 +28,7 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 			// The field that was cut short would be wrong.
 			fields = fields[:max(strings.LastIndexByte(fields, ','), 0)]
 		}
-		b.Name, b.Fields = nameAndFields(b.Printed, fields)
+		b.Name, b.Fields = frame.nameAndFields(b.Printed, fields)
 	}
 	r.Length = tail.total
 	if i := slices.IndexFunc(body, isEnd); i >= 0 {
@@ -50,7 +50,7 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 		return nil, errors.New("no time on or beside it")
 	}
 	b.Length = r.Length
-	if err := readItems(r, body, lateness(r, frame)); err != nil {
+	if err := readItems(r, body, frame); err != nil {
 		return nil, err
 	}
 	b.Walk(func(it *record.Item) { b.AuditID = cmp.Or(b.AuditID, it.Fields.Get("audit-id")) })
@@ -95,11 +95,11 @@ func readOldStart(r *record.Record, text string, hint *calendar.Hint) bool {
 // readStart reads the header's clock, which is local and cut to milliseconds.
 // The line's own time less the total is finer, and is used if it agrees.
 func readStart(r *record.Record, text string, frame *logLine, ended bool) bool {
-	t, err := time.Parse("02-Jan-2006 15:04:05.000", text)
-	if err != nil || !envelope.Plausible(t) {
+	start, ok := parseStart(text)
+	if !ok {
 		return false
 	}
-	r.Start = record.TimeOf(t)
+	r.Start = start
 	r.Doubt = record.NoZone
 	if frame.Time != 0 && ended && frame.Caller != borrowed && frame.Shape != envelope.Trace {
 		// Zones and years differ by whole quarters of an hour.
@@ -111,6 +111,23 @@ func readStart(r *record.Record, text string, frame *logLine, ended bool) bool {
 		}
 	}
 	return true
+}
+
+const startLayout = "02-Jan-2006 15:04:05.000"
+
+// parseStart reads the usual text by its fixed places. FuzzStart holds that equal to time.Parse.
+func parseStart(text string) (record.Time, bool) {
+	const months = "JanFebMarAprMayJunJulAugSepOctNovDec"
+	if len(text) == len(startLayout) && envelope.Matches(text, "00-???-0000 ") {
+		month := strings.Index(months, text[3:6])
+		midnight, isDate := envelope.Date(100*twoDigits(text[7:])+twoDigits(text[9:]), month/3+1, twoDigits(text))
+		clock, isClock := envelope.StrictClock(text[len("02-Jan-2006 "):])
+		if month%3 == 0 && isDate && isClock {
+			return midnight.Add(clock), true
+		}
+	}
+	t, err := time.Parse(startLayout, text)
+	return record.TimeOf(t), err == nil && envelope.Plausible(t)
 }
 
 // placeByEnd times a block whose start was lost: by its line's own time, or

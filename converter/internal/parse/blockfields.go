@@ -38,49 +38,69 @@ const (
 
 const maxFields = 32
 
-func splitFields(name, text string) record.Fields {
+func (s *scratch) splitFields(name, text string) record.Fields {
 	if text == "" {
 		return nil
 	}
 	if kube.RoleOf(name) == kube.Handler {
 		for _, keys := range [][]knownKey{keysSince126, keysUpTo125} {
 			if rest, ok := strings.CutPrefix(text, keys[0].marker[1:]); ok {
-				return splitOnKeys(rest, keys)
+				return s.splitOnKeys(rest, keys)
 			}
 		}
 	}
-	var fields record.Fields
+	first := len(s.fields)
 	for n := keyLength(text); n > 0; n = keyLength(text) {
 		key, value := text[:n], text[n+1:]
 		text = ""
 		// An error's text runs to the end of the line.
-		for i := 0; i < len(value) && key != "err" && key != "error" && len(fields) < maxFields; i++ {
-			if value[i] == ',' && keyLength(value[i+1:]) > 0 {
-				value, text = value[:i], value[i+1:]
-			}
+		if key != "err" && key != "error" && len(s.fields)-first < maxFields {
+			value, text = cutAtNextKey(value)
 		}
-		fields = append(fields, record.Field{Key: key, Value: value})
+		s.fields = append(s.fields, record.Field{Key: key, Value: value})
 	}
-	return fields
+	return s.fieldsSince(first)
+}
+
+func cutAtNextKey(text string) (value, rest string) {
+	for from := 0; ; {
+		comma := strings.IndexByte(text[from:], ',')
+		if comma < 0 {
+			return text, ""
+		}
+		from += comma + 1
+		if keyLength(text[from:]) > 0 {
+			return text[:from-1], text[from:]
+		}
+	}
+}
+
+// indexOfKey is strings.Index for a marker that most often stands at the next comma.
+func indexOfKey(text, marker string) int {
+	comma := strings.IndexByte(text, ',')
+	if comma < 0 || strings.HasPrefix(text[comma:], marker) {
+		return comma
+	}
+	return strings.Index(text, marker)
 }
 
 // splitOnKeys takes the text after the first key. Any later key may be missing.
-func splitOnKeys(text string, keys []knownKey) record.Fields {
+func (s *scratch) splitOnKeys(text string, keys []knownKey) record.Fields {
 	// With a second audit id in the line, there is no telling which is the server's.
 	doubtful := strings.Count(text, ",audit-id:") > 1
-	fields := make(record.Fields, 0, 8)
+	first := len(s.fields)
 	add := func(k knownKey, value string) {
 		if k.kind == kept && (!doubtful || k.name() != "audit-id") {
-			fields = append(fields, record.Field{Key: k.name(), Value: value})
+			s.fields = append(s.fields, record.Field{Key: k.name(), Value: value})
 		}
 	}
 	open := keys[0]
 	for _, k := range keys[1:] {
-		i := strings.Index(text, k.marker)
+		i := indexOfKey(text, k.marker)
 		if k.kind == final && i >= 0 {
 			i += strings.LastIndex(text[i:], k.marker)
 		}
-		if i < 0 || k.kind == optional && strings.Contains(text[:i], ",protocol:") {
+		if i < 0 || k.kind == optional && indexOfKey(text[:i], ",protocol:") >= 0 {
 			continue
 		}
 		add(open, text[:i])
@@ -88,7 +108,7 @@ func splitOnKeys(text string, keys []knownKey) record.Fields {
 		text = text[i+len(k.marker):]
 	}
 	add(open, text)
-	return fields
+	return s.fieldsSince(first)
 }
 
 // keyLength is the length of the key in a leading "key:", or 0.
@@ -107,7 +127,7 @@ func keyLength(text string) int {
 
 // nameAndFields moves the URL, type or key that Kubernetes up to 1.15 put into
 // a trace's name over to the fields, where later versions have it.
-func nameAndFields(printed, fields string) (string, record.Fields) {
+func (s *scratch) nameAndFields(printed, fields string) (string, record.Fields) {
 	if verb, path, ok := strings.Cut(printed, " /"); ok && kube.RoleOf(verb) == kube.Handler {
 		return verb, record.Fields{{Key: "url", Value: "/" + path}}
 	}
@@ -122,10 +142,10 @@ func nameAndFields(printed, fields string) (string, record.Fields) {
 		return "cacher list", record.Fields{{Key: "type", Value: goType[len("cacher "):]}}
 	}
 	if name, _, ok := strings.Cut(printed, " "); ok && name == "Reflector" && strings.HasSuffix(printed, " ListAndWatch") {
-		return "Reflector ListAndWatch", splitFields(printed, fields)
+		return "Reflector ListAndWatch", s.splitFields(printed, fields)
 	}
 	if pod, ok := strings.CutPrefix(printed, "Scheduling "); ok {
 		return "Scheduling", record.Fields{{Key: "name", Value: pod}}
 	}
-	return printed, splitFields(printed, fields)
+	return printed, s.splitFields(printed, fields)
 }

@@ -29,10 +29,12 @@ type itemReader struct {
 	indented bool
 	// late is how long after the block's end it was written, by the wall clock.
 	late time.Duration
+	*scratch
 }
 
-func readItems(r *record.Record, body []string, late time.Duration) error {
-	reader := itemReader{record: r, path: []*record.Item{&r.Block.Item}, late: late}
+func readItems(r *record.Record, body []string, frame *logLine) error {
+	late := lateness(r, frame)
+	reader := itemReader{record: r, path: append(frame.path[:0], &r.Block.Item), late: late, scratch: frame.scratch}
 	reader.indented = slices.ContainsFunc(body, func(line string) bool { return strings.HasPrefix(line, "  ") })
 	for _, line := range body {
 		reader.read(line)
@@ -40,6 +42,7 @@ func readItems(r *record.Record, body []string, late time.Duration) error {
 			return errors.New("traces nested more than 32 deep")
 		}
 	}
+	frame.path = reader.path
 	settleEnds(&r.Block.Item)
 	noteLateLine(r, late)
 	return nil
@@ -55,7 +58,7 @@ func (ir *itemReader) read(line string) {
 		return
 	}
 	if end, length, message, ok := cutOldStep(text); ok {
-		name, fields := cutOldFields(message)
+		name, fields := ir.cutOldFields(message)
 		ir.add(parent, record.Item{Name: name, Fields: fields, Step: true, Offset: end - length, Length: length})
 		return
 	}
@@ -69,7 +72,7 @@ func (ir *itemReader) read(line string) {
 		if whole {
 			it = ir.acrossJump(parent, record.Item{Offset: ir.sinceStart(tail.clock), Length: tail.length})
 		}
-		it.Name, it.Fields = nameAndFields(cutName(rest))
+		it.Name, it.Fields = ir.nameAndFields(cutName(rest))
 		it.Name = cmp.Or(it.Name, unnamed)
 		ir.path = append(ir.path, ir.add(parent, it))
 	} else if whole {
@@ -77,7 +80,7 @@ func (ir *itemReader) read(line string) {
 		it := record.Item{Step: true, Offset: ir.stepEnd(parent, tail) - tail.length, Length: tail.length}
 		name, fields := cutName(strings.TrimLeft(rest, "-"))
 		it.Name = cmp.Or(name, unnamed)
-		it.Fields = splitFields("", fields)
+		it.Fields = ir.splitFields("", fields)
 		if tail.length < 0 {
 			// -v=4 prints steps that were taken while a nested trace was running.
 			it.Offset += tail.length
@@ -94,8 +97,12 @@ func (ir *itemReader) add(parent *record.Item, it record.Item) *record.Item {
 	end := min(max(it.End(), parent.Offset), total)
 	it.Offset = min(max(it.Offset, parent.Offset), total)
 	it.Length = max(end-it.Offset, 0)
-	parent.Items = append(parent.Items, it)
-	return &parent.Items[len(parent.Items)-1]
+	n := len(parent.Items)
+	parent.Items = slices.Grow(parent.Items, 1)[:n+1]
+	// An earlier block's item may have left room here for inner ones.
+	it.Items = parent.Items[n].Items[:0]
+	parent.Items[n] = it
+	return &parent.Items[n]
 }
 
 // sinceStart places a clock that has no date, across midnight if need be.
@@ -123,10 +130,10 @@ func (ir *itemReader) stepEnd(parent *record.Item, tail itemTail) time.Duration 
 }
 
 // cutOldFields splits the bare message of an old step from its fields.
-func cutOldFields(message string) (string, record.Fields) {
+func (s *scratch) cutOldFields(message string) (string, record.Fields) {
 	for i := range len(message) {
 		if message[i] == ' ' && keyLength(message[i+1:]) > 0 && !strings.Contains(message[i+1:], ": ") {
-			return message[:i], splitFields("", message[i+1:])
+			return message[:i], s.splitFields("", message[i+1:])
 		}
 	}
 	return message, nil

@@ -39,7 +39,21 @@ func isControllerLine(shape envelope.Shape, text, message []byte) bool {
 			return true
 		}
 	}
-	return bytes.Contains(text, []byte("ontroller")) || bytes.Contains(text, []byte("econcile"))
+	return namesController(text)
+}
+
+// namesController finds "ontroller" or "econcile" in one pass, by the n that both have.
+func namesController(text []byte) bool {
+	for n := 0; ; n++ {
+		i := bytes.IndexByte(text[n:], 'n')
+		if i < 0 {
+			return false
+		}
+		n += i
+		if n >= 1 && hasPrefix(text[n-1:], "ontroller") || n >= 3 && hasPrefix(text[n-3:], "econcile") {
+			return true
+		}
+	}
 }
 
 // isKlogMessage is true of `"text" key="value"`, and false of klogr's `"key"="value"`.

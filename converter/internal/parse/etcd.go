@@ -27,9 +27,11 @@ var (
 const maxSteps = 1000
 
 func parseEtcdTrace(l *logLine) (*record.Record, error) {
-	c := &record.Call{From: record.TraceLine, TraceID: l.Fields.Get("trace_id"), Operation: l.Fields.Get("operation")}
+	c := l.newCall(record.TraceLine)
 	if rest, ok := strings.CutPrefix(l.Message, "trace["); ok {
 		c.TraceID, c.Operation, _ = strings.Cut(rest, "] ")
+	} else {
+		c.TraceID, c.Operation = l.Fields.Get("trace_id"), l.Fields.Get("operation")
 	}
 	if c.TraceID == "" {
 		return nil, nil
@@ -127,7 +129,8 @@ func parseEtcdStats(l *logLine) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &record.Call{From: record.StatsLine, Remote: l.Fields.Get("remote"), Bytes: max(l.integer("response size"), 0)}
+	c := l.newCall(record.StatsLine)
+	c.Remote, c.Bytes = l.Fields.Get("remote"), max(l.integer("response size"), 0)
 	c.Method = strings.TrimPrefix(l.Fields.Get("response type"), "/")
 	name := c.Method[strings.LastIndexByte(c.Method, '/')+1:]
 	c.Operation = operations[name]
@@ -174,7 +177,8 @@ func parseEtcdApply(l *logLine) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &record.Call{From: record.ApplyLine, Operation: record.Range, Error: l.Fields.Get("error")}
+	c := l.newCall(record.ApplyLine)
+	c.Operation, c.Error = record.Range, l.Fields.Get("error")
 	request := l.Fields.Get("request")
 	switch l.Fields.Get("prefix") {
 	case "read-only range ":

@@ -48,7 +48,7 @@ func (s *Scanner) addHints(e *Entry, l *envelope.Line) {
 // noteKlog watches for a clock that goes back, as a local one does in autumn.
 func (s *Scanner) noteKlog(l *envelope.Line) {
 	const toTheMinute = len("I0102 15:04")
-	last := s.lastKlog
+	last := &s.lastKlog
 	if last.origin == l.Origin && bytes.Compare(l.Text[1:toTheMinute], last.start[1:toTheMinute]) < 0 {
 		before, _ := klogTime(string(last.start))
 		after, _ := klogTime(string(l.Text[:min(len(l.Text), len(last.start))]))

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -27,25 +26,20 @@ type logLine struct {
 	Message string
 	Fields  record.Fields
 	Shape   envelope.Shape
+	// scratch outlasts the line.
+	*scratch
 }
 
 // ending starts a record that ended when the line was written.
 func (l *logLine) ending(length time.Duration) *record.Record {
-	return &record.Record{Start: l.Time.Add(-length), Length: length, Doubt: l.Doubt, PID: l.PID}
+	r := l.newRecord()
+	r.Start, r.Length, r.Doubt, r.PID = l.Time.Add(-length), length, l.Doubt, l.PID
+	return r
 }
 
 func (l *logLine) duration(keys ...string) (time.Duration, bool) {
 	d, err := parseDuration(l.Fields.Get(keys...))
 	return d, err == nil
-}
-
-// parseDuration also reads microseconds whose µ was mangled by a wrong encoding.
-func parseDuration(text string) (time.Duration, error) {
-	unit := strings.TrimLeft(text, "0123456789.")
-	if unit != text && strings.HasSuffix(unit, "s") && (unit[0] >= utf8.RuneSelf || unit[0] == '?') && !strings.HasPrefix(unit, "µ") {
-		text = text[:len(text)-len(unit)] + "us"
-	}
-	return time.ParseDuration(text)
 }
 
 func (l *logLine) integer(key string) int {
@@ -59,7 +53,10 @@ func messageOf(shape envelope.Shape, text []byte) []byte {
 	switch shape {
 	case envelope.Klog:
 		if i := bytes.IndexByte(text, ']'); i > 0 {
-			message = bytes.TrimLeft(text[i+1:], " ")
+			message = text[i+1:]
+		}
+		for len(message) > 0 && message[0] == ' ' {
+			message = message[1:]
 		}
 	case envelope.ZapJSON:
 		_, message, _ = bytes.Cut(text, []byte(`msg":"`))
@@ -82,13 +79,15 @@ func messageOf(shape envelope.Shape, text []byte) []byte {
 }
 
 func (l *logLine) decode(e *Entry) {
-	*l = logLine{Fields: l.Fields[:0], Shape: e.Shape}
+	*l = logLine{Fields: l.Fields[:0], Shape: e.Shape, scratch: l.scratch}
 	text := plainSpaces(e.Text)
 	switch e.Shape {
 	case envelope.Klog:
 		l.decodeKlog(text)
 	case envelope.ZapJSON:
-		l.decodeJSON(text)
+		if !l.decodeEtcd(text) {
+			l.decodeJSON(text)
+		}
 	case envelope.Console:
 		l.decodeConsole(text)
 	case envelope.Capnslog:
@@ -123,7 +122,11 @@ func (l *logLine) borrowTime(t record.Time, doubt record.Doubt) {
 
 // plainSpaces undoes a paste's padding and its no-break spaces.
 func plainSpaces(text string) string {
-	return trimEnd(strings.ReplaceAll(text, "\u00a0", " "), " \t")
+	// Its last byte is rare, while its first is also that of µ.
+	if strings.IndexByte(text, 0xa0) >= 0 {
+		text = strings.ReplaceAll(text, "\u00a0", " ")
+	}
+	return trimEnd(text, " \t")
 }
 
 func (l *logLine) set(key, value string) {
@@ -154,20 +157,16 @@ func (l *logLine) setTime(text string) {
 }
 
 func (l *logLine) decodeJSON(text string) {
-	if rest := l.decodeFlatJSON(text); rest != "" {
-		gjson.Parse(rest).ForEach(func(key, value gjson.Result) bool {
-			if value.Type == gjson.String {
-				l.set(key.Str, value.Str)
-			} else {
-				l.setRaw(key.Str, value.Raw)
-			}
-			return true
-		})
-	}
+	gjson.Parse(text).ForEach(func(key, value gjson.Result) bool {
+		if value.Type == gjson.String {
+			l.set(key.Str, value.Str)
+		} else {
+			// A tool that has only floats may have rewritten the numbers.
+			l.set(key.Str, strings.TrimSuffix(value.Raw, ".0"))
+		}
+		return true
+	})
 }
-
-// setRaw allows for a tool that has only floats, and has rewritten the numbers.
-func (l *logLine) setRaw(key, value string) { l.set(key, strings.TrimSuffix(value, ".0")) }
 
 // consoleColumns splits at tabs, or at the runs of spaces that a paste made of them.
 func consoleColumns(text string) (columns []string, fields string) {
@@ -220,11 +219,13 @@ func (l *logLine) decodeCapnslog(text string) {
 	l.Message = rest
 }
 
-var klogLevels = map[string]string{"I": "info", "W": "warn", "E": "error", "F": "fatal"}
+var klogLevels = [256]string{'I': "info", 'W': "warn", 'E': "error", 'F': "fatal"}
 
 func (l *logLine) decodeKlog(text string) {
 	header, message, _ := strings.Cut(text, "]")
-	l.Level = klogLevels[header[:min(len(header), 1)]]
+	if header != "" {
+		l.Level = klogLevels[header[0]]
+	}
 	var rest string
 	l.Time, rest = klogTime(header)
 	if l.Time != 0 {
@@ -247,14 +248,18 @@ func klogTime(header string) (_ record.Time, rest string) {
 	if !ok || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, rest
 	}
-	date := time.Date(record.PlaceholderYear, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return record.TimeOf(date).Add(sinceMidnight), rest
+	// A day past the end of its month runs on into the next.
+	date, _ := envelope.Date(record.PlaceholderYear, month, day)
+	return date.Add(sinceMidnight), rest
 }
 
 func twoDigits(s string) int { return int(s[0]-'0')*10 + int(s[1]-'0') }
 
 // parseClock reads "15:04:05" with any fraction.
 func parseClock(s string) (time.Duration, bool) {
+	if clock, ok := envelope.StrictClock(s); ok {
+		return clock, true
+	}
 	if !envelope.Matches(s, "00:00:00") {
 		return 0, false
 	}

@@ -87,6 +87,16 @@ type Parser struct {
 	Overrides calendar.Overrides
 	Tally     *tally.Tally
 	line      logLine
+	scratch   scratch
+}
+
+// Reset ends the life of the records so far, and lets their memory be used again.
+func (p *Parser) Reset() { p.scratch.reset() }
+
+func (p *Parser) decodeLine(e *Entry) *logLine {
+	p.line.scratch = &p.scratch
+	p.line.decode(e)
+	return &p.line
 }
 
 // Parsed is a record, and what its line showed of its stream's zone and year.
@@ -104,7 +114,7 @@ var (
 	errNoTime    = errors.New("no time")
 )
 
-// Parse returns the entry's record, which refers to the entry's text, or counts why there is none.
+// Parse returns the entry's record, which refers to the entry's text and lasts until Reset, or counts why there is none.
 func (p *Parser) Parse(e *Entry) (Parsed, bool) {
 	hint := e.Hint
 	r, err := p.decode(e, &hint)
@@ -135,8 +145,7 @@ func (p *Parser) decode(e *Entry, hint *calendar.Hint) (*record.Record, error) {
 	if e.Format == auditFormat {
 		return parseAudit(plainSpaces(e.Text))
 	}
-	l := &p.line
-	l.decode(e)
+	l := p.decodeLine(e)
 	if e.Block != nil {
 		return parseBlock(e.Block, l, hint)
 	}
@@ -165,8 +174,8 @@ func (p *Parser) TimeOf(e *Entry) (*record.Record, bool) {
 	if e.Shape == envelope.Audit {
 		r.Start, _, _ = envelope.ParseTime(string(valueAfterLast([]byte(e.Text), stageTimeKey)))
 	} else {
-		p.line.decode(e)
-		r.Start, r.Doubt = p.line.Time, p.line.Doubt
+		l := p.decodeLine(e)
+		r.Start, r.Doubt = l.Time, l.Doubt
 	}
 	p.Overrides.Apply(r, e.Hint)
 	return r, r.Start != 0

@@ -21,18 +21,8 @@ func mayAlsoRemark(format string) bool {
 		format != roundTrip.name
 }
 
-func (s *Scanner) scanRemark(l *envelope.Line, message []byte) {
-	switch {
-	case l.Shape == envelope.Audit:
-	case l.Shape == envelope.Other:
-		s.scanUnframed(l)
-	case mayHoldFact(l, message):
-		s.enqueue(s.entry(l, remarkFormat, l.Text))
-	}
-}
-
-func mayHoldFact(l *envelope.Line, message []byte) bool {
-	return fact.MayHold(fact.AtStart, message) || warns(l.Shape, l.Text) && fact.MayHold(fact.InError, message)
+func mayHoldFact(text []byte, shape envelope.Shape, message []byte) bool {
+	return fact.MayHold(fact.AtStart, message) || warns(shape, text) && fact.MayHold(fact.InError, message)
 }
 
 // warns reports whether a line's level is above info.
@@ -62,7 +52,7 @@ const grpcErrorEnd = "}. Err: connection error"
 // scanUnframed looks at the lines of dmesg, systemd and programs that leave the time to the journal.
 func (s *Scanner) scanUnframed(l *envelope.Line) {
 	if hasPrefix(l.Text, grpcErrorEnd) && s.lastKlog.origin != nil {
-		e := s.entry(l, remarkFormat, nil)
+		e := s.entry(l, remarkFormat, "")
 		e.besideKlog(s.lastKlog.start)
 		e.Text += " " + string(l.Text)
 		s.enqueue(e)
@@ -79,7 +69,7 @@ func (s *Scanner) scanUnframed(l *envelope.Line) {
 	if !found {
 		return
 	}
-	e := s.entry(l, remarkFormat, l.Text)
+	e := s.entry(l, remarkFormat, string(l.Text))
 	if wall != 0 && !e.Hint.Exact {
 		e.Wall, e.WallDoubt = wall, doubt
 	}

@@ -2,12 +2,12 @@ package parse
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 
 	"github.com/kubelag/kubelag/converter/internal/calendar"
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/converter/internal/spool"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
@@ -15,12 +15,12 @@ import (
 // and leave it without having been copied or decoded.
 type Scanner struct {
 	State
-	keep  Keep
-	tally *tally.Tally
-	emit  func(*Entry)
-	// Count, if set, gets the quick audit events that Keep asks for, in place of their entries. It must not keep the summary.
-	Count   func(*record.Summary[[]byte], *envelope.Line)
-	quick   quickAudit
+	looker *Looker
+	tally  *tally.Tally
+	to     Sink
+	// emitted is the entry that the Sink is being given.
+	emitted Entry
+	// counted is the number of quick audit events that were for traffic.
 	counted int
 
 	open map[string]*queued
@@ -34,6 +34,13 @@ type Scanner struct {
 	// lastTraceLine is the number and the text of the last line of a block.
 	lastTraceLine   [2]string
 	lastTraceOrigin *record.Origin
+}
+
+// Sink gets what a Scanner finds. Its functions must copy what they keep.
+type Sink struct {
+	Entry func(*Entry)
+	// Summary gets the quick audit events that Keep asks for, packed, in place of their entries.
+	Summary func(spool.Packed)
 }
 
 // State is what a Scanner carries from one line to the next.
@@ -71,8 +78,8 @@ type openValue struct {
 }
 
 // NewScanner returns a Scanner that goes on from state.
-func NewScanner(state State, keep Keep, t *tally.Tally, emit func(*Entry)) *Scanner {
-	s := &Scanner{State: state, keep: keep, tally: t, emit: emit, open: map[string]*queued{}}
+func NewScanner(state State, looker *Looker, t *tally.Tally, to Sink) *Scanner {
+	s := &Scanner{State: state, looker: looker, tally: t, to: to, open: map[string]*queued{}}
 	for _, q := range s.Queue {
 		if q.Open {
 			s.open[q.Block.ID] = q
@@ -83,6 +90,14 @@ func NewScanner(state State, keep Keep, t *tally.Tally, emit func(*Entry)) *Scan
 
 // Add takes the next line.
 func (s *Scanner) Add(l *envelope.Line) {
+	var look Look
+	s.looker.Reset()
+	s.looker.Look(l.Text, l.Shape, l.Stamp.Dates(), &look)
+	s.AddLooked(l, &look)
+}
+
+// AddLooked is Add for a line that has been looked at.
+func (s *Scanner) AddLooked(l *envelope.Line, look *Look) {
 	s.Position += int64(len(l.Text)) + 1
 	if s.Alias != nil {
 		s.undoForgedHeading(l)
@@ -94,128 +109,78 @@ func (s *Scanner) Add(l *envelope.Line) {
 		return
 	}
 	// A paste may have the next block on the same line as an END.
-	for pasted, rest := 0, s.scan(l); len(rest) > 0; pasted++ {
+	for pasted, rest := 0, s.scan(l, look); len(rest) > 0; pasted++ {
 		if pasted == maxPasted {
 			s.tally.Skip(tally.OverLimit, "more than 1,000 Trace blocks on one line", l.Origin.File, l.Number)
 			break
 		}
 		s.Position++
-		rest = s.scan(&envelope.Line{Text: rest, Number: l.Number, Origin: l.Origin, Stamp: l.Stamp, Shape: envelope.ShapeOf(rest)})
+		inner := envelope.Line{Text: rest, Number: l.Number, Origin: l.Origin, Stamp: l.Stamp, Shape: envelope.ShapeOf(rest)}
+		s.looker.Look(inner.Text, inner.Shape, inner.Stamp.Dates(), look)
+		rest = s.scan(&inner, look)
 	}
 	s.release()
 }
 
 const maxPasted = 1000
 
-var markdownEscape = regexp.MustCompile(`\\+([][*_<>-])`)
-
-func (s *Scanner) scan(l *envelope.Line) (rest []byte) {
-	message := messageOf(l.Shape, l.Text)
-	switch l.Shape {
-	case envelope.Klog:
-		if relayed := relayedLine(message); relayed != nil {
-			return relayed
-		}
+// scan returns the line that is left within l, if any.
+func (s *Scanner) scan(l *envelope.Line, look *Look) (rest []byte) {
+	switch {
+	case look.kind == relayed:
+		return look.rest
+	case l.Shape == envelope.Klog:
 		s.noteKlog(l)
 		s.placeOrphans(l)
-	case envelope.ZapJSON, envelope.Logfmt:
+	case l.Shape == envelope.ZapJSON, l.Shape == envelope.Logfmt:
 		s.noteZoned(l)
 	}
-	if id := envelope.TraceID(message); id != nil {
-		return s.addTraceLines(l, string(id), message)
-	}
-	if hasPrefix(message, `Trace\[`) {
-		return markdownEscape.ReplaceAll(l.Text, []byte("$1"))
+	if look.kind == ofBlock || look.kind == escaped {
+		for i := range look.blockLines {
+			s.addTraceLine(l, look.text, look.blockID, &look.blockLines[i])
+		}
+		return look.rest
 	}
 	if len(s.Queue) > 0 {
 		s.addBetweenBlockLines(l)
 	}
-	if l.Shape == envelope.Klog && bytes.HasSuffix(l.Text, []byte("=<")) {
-		s.Value = &openValue{Entry: s.entry(l, "", nil), Lines: slices.Clone(l.Text)}
-		return nil
-	}
-	name := s.classify(l, message)
-	if name != "" {
-		s.enqueue(s.entry(l, name, l.Text))
-	}
-	if s.keep.Facts && mayAlsoRemark(name) {
-		s.scanRemark(l, message)
+	if look.kind == opensValue {
+		s.Value = &openValue{Entry: s.entry(l, "", ""), Lines: slices.Clone(l.Text)}
+	} else {
+		s.scanSingle(l, look)
 	}
 	return nil
 }
 
-// relayedLine returns the line of another program that a klog message is, as
-// test runners and minikube log them. Further into a message, a client could have put it there.
-func relayedLine(message []byte) []byte {
-	marked := hasPrefix(message, "! ") || hasPrefix(message, "> ")
-	if marked {
-		message = message[2:]
-	}
-	if shape := envelope.ShapeOf(message); shape == envelope.Other || shape == envelope.Trace && !marked {
-		return nil
-	}
-	return message
-}
+// forTheCalendar is how rarely a quick audit event gets an entry after all. The calendar finds the zone of an HTTP log by the ids that it shares with these.
+const forTheCalendar = 256
 
-// classify names the format of a line that is worth parsing.
-func (s *Scanner) classify(l *envelope.Line, message []byte) string {
-	switch l.Shape {
-	case envelope.Audit:
-		if s.needsNoEntry(l) {
-			s.tally.Fast++
-			return ""
-		}
-		return auditFormat
-	case envelope.Other:
-		if hasPrefix(l.Text, "AUDIT: id=") {
-			return auditFormat
-		}
-		if !l.Stamp.Dates() {
-			s.readTitle(l)
-			return ""
-		}
+func (s *Scanner) scanSingle(l *envelope.Line, look *Look) {
+	if look.counts {
+		s.counted++
 	}
-	switch f := formatOf(message); {
-	case f == httpLog && !s.keep.Requests && s.keep.isFastHTTP(message):
+	switch {
+	case look.counts && s.counted%forTheCalendar == 1:
+		s.enqueue(s.entry(l, auditFormat, string(l.Text)))
+	case look.quick:
 		s.tally.Fast++
-	case f != nil:
-		return f.name
-	case isConsoleRoundTrip(l.Shape, message):
-		return roundTrip.name
-	case isControllerLine(l.Shape, l.Text, message):
-		return controllerLine.name
+		if look.rest != nil {
+			s.to.Summary(spool.Packed{Due: look.due, Origin: l.Origin, Line: l.Number, Data: look.rest})
+		}
+	case look.format != "":
+		s.enqueue(s.entry(l, look.format, look.text))
+	case l.Shape == envelope.Other && !l.Stamp.Dates():
+		s.readTitle(l)
 	}
-	return ""
-}
-
-// needsNoEntry reports whether an audit event is of no use to the join, and has been counted if it is to be.
-func (s *Scanner) needsNoEntry(l *envelope.Line) bool {
-	if !s.keep.OnlyRequests && !s.keep.isFastAudit(l.Text) {
-		return false
+	if look.remark && l.Shape == envelope.Other {
+		s.scanUnframed(l)
+	} else if look.remark {
+		s.enqueue(s.entry(l, remarkFormat, look.text))
 	}
-	if !s.keep.Requests {
-		return s.keep.OnlyRequests || isNoReconciles(l.Text) || s.summarise(l)
-	}
-	// The calendar finds the zone of an HTTP log by the ids that it shares with these.
-	const forTheCalendar = 256
-	s.counted++
-	return s.counted%forTheCalendar != 1 && s.summarise(l)
-}
-
-// summarise reports whether an audit event could be read without an entry.
-func (s *Scanner) summarise(l *envelope.Line) bool {
-	if s.Count == nil {
-		return false
-	}
-	ended, ok := s.quick.read(l.Text)
-	if ok && ended {
-		s.Count(&s.quick.Summary, l)
-	}
-	return ok
 }
 
 // Entry makes an entry of any line, to ask a Parser for its time.
-func (s *Scanner) Entry(l *envelope.Line) Entry { return s.entry(l, "", l.Text) }
+func (s *Scanner) Entry(l *envelope.Line) Entry { return s.entry(l, "", string(l.Text)) }
 
 // FirstHeld returns the earliest entry with a time of its own that is held back, or nil.
 func (s *Scanner) FirstHeld() *Entry {
@@ -227,8 +192,8 @@ func (s *Scanner) FirstHeld() *Entry {
 	return nil
 }
 
-func (s *Scanner) entry(l *envelope.Line, format string, text []byte) Entry {
-	e := Entry{Format: format, Origin: l.Origin, Line: l.Number, Shape: l.Shape, Text: string(text)}
+func (s *Scanner) entry(l *envelope.Line, format, text string) Entry {
+	e := Entry{Format: format, Origin: l.Origin, Line: l.Number, Shape: l.Shape, Text: text}
 	if l.Shape == envelope.Audit {
 		return e
 	}
@@ -261,18 +226,19 @@ func (s *Scanner) continueValue(l *envelope.Line) bool {
 func (s *Scanner) finishValue() {
 	v := s.Value
 	s.Value = nil
-	l := &envelope.Line{Text: v.Lines, Shape: envelope.Klog}
-	message := messageOf(l.Shape, l.Text)
-	enqueueAs := func(format string) {
-		v.Format, v.Text = format, string(v.Lines)
+	var look Look
+	s.looker.classify(v.Lines, envelope.Klog, messageOf(envelope.Klog, v.Lines), false, &look)
+	v.Text = look.text
+	if look.quick {
+		s.tally.Fast++
+	}
+	if look.format != "" {
+		v.Format = look.format
 		s.enqueue(v.Entry)
 	}
-	name := s.classify(l, message)
-	if name != "" {
-		enqueueAs(name)
-	}
-	if s.keep.Facts && mayAlsoRemark(name) && mayHoldFact(l, message) {
-		enqueueAs(remarkFormat)
+	if look.remark {
+		v.Format = remarkFormat
+		s.enqueue(v.Entry)
 	}
 }
 

@@ -7,16 +7,19 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
-	"github.com/kubelag/kubelag/converter/internal/record"
+	"github.com/kubelag/kubelag/converter/internal/spool"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
 func TestNoiseIsPassedOverWithoutAllocating(t *testing.T) {
 	var counts tally.Tally
-	scanner := NewScanner(State{}, Keep{Facts: true, SlowerThan: 100 * time.Millisecond}, &counts, func(e *Entry) {
-		assert.Equal(t, zoneFormat, e.Format, "a log's zone is passed on once, and nothing else is kept")
+	looker := &Looker{Keep: Keep{Facts: true, SlowerThan: 100 * time.Millisecond}}
+	scanner := NewScanner(State{}, looker, &counts, Sink{
+		Entry: func(e *Entry) {
+			assert.Equal(t, zoneFormat, e.Format, "a log's zone is passed on once, and nothing else is kept")
+		},
+		Summary: func(spool.Packed) {},
 	})
-	scanner.Count = func(*record.Summary[[]byte], *envelope.Line) {}
 	unwrapper := envelope.New(envelope.OriginOf("log"), &counts, scanner.Add)
 	for _, text := range []string{
 		`I0304 10:00:02.000000       1 alloc.go:328] "allocated clusterIPs" service="shop/cache"`,

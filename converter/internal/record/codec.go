@@ -17,85 +17,139 @@ const overhead = 512
 // as the process. Text is cut to MaxText and made valid UTF-8 on the way.
 func Append(dst []byte, r *Record) []byte {
 	c := codec{out: dst}
-	c.record(r)
-	return c.out
+	c.head(r)
+	c.body(r)
+	return binary.LittleEndian.AppendUint64(c.out, uint64(r.id))
 }
 
 // Decode unpacks a record. It shares no memory with data or with the log line.
 func Decode(data []byte, origin *Origin) (*Record, error) {
-	c := codec{reading: true, in: data, text: string(data)}
-	r := &Record{Origin: origin, Size: overhead + 2*len(data)}
-	c.record(r)
+	if len(data) < idSize {
+		return nil, errDamaged
+	}
+	data, id := data[:len(data)-idSize], binary.LittleEndian.Uint64(data[len(data)-idSize:])
+	c := codec{reading: true, in: string(data)}
+	head := Record{Origin: origin, Size: overhead + 2*len(data), id: ID(id)}
+	c.head(&head)
+	r := c.allocate()
+	head.Call, head.Block = r.Call, r.Block
+	*r = head
+	c.body(r)
 	if c.broken {
-		return nil, errors.New("a packed record is damaged")
+		return nil, errDamaged
 	}
 	return r, nil
+}
+
+// idSize is that of the id at the end of a packed record. It is 0 if it has not been worked out.
+const idSize = 8
+
+var errDamaged = errors.New("a packed record is damaged")
+
+// allocate makes a call or a block in one piece with its record. The body starts with whether it is either.
+func (c *codec) allocate() *Record {
+	switch body := c.in[c.at:]; {
+	case len(body) < 2:
+	case body[0] != 0:
+		both := &struct {
+			record Record
+			call   Call
+		}{}
+		both.record.Call = &both.call
+		return &both.record
+	case body[1] != 0:
+		both := &struct {
+			record Record
+			block  Block
+		}{}
+		both.record.Block = &both.block
+		return &both.record
+	}
+	return &Record{}
 }
 
 // codec runs in both directions, so that each type lists its fields once.
 type codec struct {
 	reading bool
 	out     []byte
-	in      []byte
-	text    string // a copy of in, of which all decoded strings are slices
+	in      string // all decoded strings are slices of it
 	at      int
 	broken  bool
 }
 
 func number[T ~int | ~int64 | ~uint8](c *codec, v *T) {
-	if !c.reading {
+	if c.reading {
+		*v = T(c.readVarint())
+	} else {
 		c.out = binary.AppendVarint(c.out, int64(*v))
-		return
 	}
-	n, size := binary.Varint(c.in[c.at:])
-	if size <= 0 {
-		c.broken = true
-		return
-	}
-	*v, c.at = T(n), c.at+size
 }
 
-// count codes a length, which cannot exceed the bytes that are left.
-func (c *codec) count(n int) int {
-	if !c.reading {
-		c.out = binary.AppendUvarint(c.out, uint64(n))
-		return n
+func (c *codec) readVarint() int64 {
+	n := c.readUvarint()
+	return int64(n>>1) ^ -int64(n&1)
+}
+
+func (c *codec) readUvarint() (n uint64) {
+	for shift := 0; c.at < len(c.in); shift += 7 {
+		b := c.in[c.at]
+		c.at++
+		n |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
+			return n
+		}
 	}
-	read, size := binary.Uvarint(c.in[c.at:])
-	if size <= 0 || read > uint64(len(c.in)-c.at-size) {
+	c.broken = true
+	return 0
+}
+
+// readCount reads a length, which cannot exceed the bytes that are left.
+func (c *codec) readCount() int {
+	n := c.readUvarint()
+	if n > uint64(len(c.in)-c.at) {
 		c.broken = true
 		return 0
 	}
-	c.at += size
-	return int(read)
+	return int(n)
 }
 
 func (c *codec) flags(flags ...*bool) {
-	bits := 0
+	if c.reading {
+		bits := c.readVarint()
+		for i, f := range flags {
+			*f = bits&(1<<i) != 0
+		}
+		return
+	}
+	var bits int64
 	for i, f := range flags {
 		if *f {
 			bits |= 1 << i
 		}
 	}
-	number(c, &bits)
-	for i, f := range flags {
-		*f = bits&(1<<i) != 0
-	}
+	c.out = binary.AppendVarint(c.out, bits)
 }
 
 func (c *codec) strings(values ...*string) {
+	if c.reading {
+		for _, v := range values {
+			if n := c.readCount(); n > 0 {
+				*v = c.in[c.at : c.at+n]
+				c.at += n
+			}
+		}
+		return
+	}
+	out := c.out
 	for _, v := range values {
-		if c.reading {
-			n := c.count(0)
-			*v, c.at = c.text[c.at:c.at+n], c.at+n
+		if *v == "" {
+			out = append(out, 0)
 			continue
 		}
-		s := *v
-		if s != "" {
-			s = Clean(s)
-		}
-		c.out = append(binary.AppendUvarint(c.out, uint64(len(s))), s...)
+		s := Clean(*v)
+		out = append(binary.AppendUvarint(out, uint64(len(s))), s...)
 	}
+	c.out = out
 }
 
 // Clean cuts s to MaxText and replaces what is not UTF-8, which OTLP forbids.
@@ -109,11 +163,23 @@ func Clean(s string) string {
 	return strings.ToValidUTF8(s, "\uFFFD")
 }
 
-// present codes whether an optional part is there, and makes it when reading.
+// present codes whether an optional part is there.
+func (c *codec) present(there bool) bool {
+	if c.reading {
+		return c.readVarint() != 0
+	}
+	var bit int64
+	if there {
+		bit = 1
+	}
+	c.out = binary.AppendVarint(c.out, bit)
+	return there
+}
+
+// present also makes the part when reading.
 func present[T any](c *codec, part **T) bool {
-	there := *part != nil
-	c.flags(&there)
-	if there && c.reading {
+	there := c.present(*part != nil)
+	if there && *part == nil {
 		*part = new(T)
 	}
 	return there
@@ -121,7 +187,9 @@ func present[T any](c *codec, part **T) bool {
 
 // list codes a slice's length, and makes it when reading.
 func list[S ~[]T, T any](c *codec, s *S) S {
-	if n := c.count(len(*s)); c.reading && n > 0 {
+	if !c.reading {
+		c.out = binary.AppendUvarint(c.out, uint64(len(*s)))
+	} else if n := c.readCount(); n > 0 {
 		*s = make(S, n)
 	}
 	return *s
@@ -148,7 +216,7 @@ func (c *codec) item(it *Item) {
 	c.items(&it.Items)
 }
 
-func (c *codec) record(r *Record) {
+func (c *codec) head(r *Record) {
 	number(c, &r.Line)
 	number(c, &r.PID)
 	number(c, &r.Start)
@@ -156,6 +224,9 @@ func (c *codec) record(r *Record) {
 	number(c, &r.Doubt)
 	number(c, &r.Jump)
 	c.strings(&r.Quote)
+}
+
+func (c *codec) body(r *Record) {
 	switch {
 	case present(c, &r.Call):
 		v := r.Call

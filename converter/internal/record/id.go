@@ -35,10 +35,23 @@ func (r *Record) ID() ID {
 		r.id = idOf(int64(r.Length/time.Millisecond), "block", r.Block.ID)
 	case r.Call != nil && r.Call.TraceID != "":
 		r.id = idOf(int64(r.Start), "trace", r.Call.TraceID)
+	case r.Call != nil, r.Request != nil:
+		r.id = r.unnumberedID()
 	default:
 		return r.unnumberedID()
 	}
 	return r.id
+}
+
+// Identify works out the id now, if it is final, so that the join need not.
+func (r *Record) Identify() {
+	// Packing may still clean the text that goes into it.
+	isClean := func(text string) bool { return Clean(text) == text }
+	c := r.Call
+	isFinal := r.Block != nil || c != nil && isClean(c.TraceID) && (c.TraceID != "" || isClean(c.Operation) && isClean(c.Key) && isClean(c.Remote))
+	if isFinal && !r.Doubt.Floating() {
+		r.ID()
+	}
 }
 
 // Fingerprint is equal for the copies of one line, whatever wraps each of them.

@@ -3,7 +3,7 @@
 package spans
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -187,12 +187,26 @@ func quoteOf(r *record.Record) string {
 		return r.Quote
 	}
 	t := kube.ParseURI(q.URI)
-	var quote strings.Builder
-	fmt.Fprintf(&quote, "verb=%q requestURI=%q", q.Verb, strings.TrimSuffix(t.Path+"?"+t.Query, "?"))
-	for _, field := range [][2]string{{"user", q.User}, {"userAgent", q.UserAgent}, {"status", q.Message}} {
+	quote := make([]byte, 0, 256)
+	for _, field := range [][2]string{
+		{"verb=", q.Verb}, {" requestURI=", strings.TrimSuffix(t.Path+"?"+t.Query, "?")},
+	} {
+		quote = appendQuoted(append(quote, field[0]...), field[1])
+	}
+	for _, field := range [][2]string{{" user=", q.User}, {" userAgent=", q.UserAgent}, {" status=", q.Message}} {
 		if field[1] != "" {
-			fmt.Fprintf(&quote, " %s=%q", field[0], field[1])
+			quote = appendQuoted(append(quote, field[0]...), field[1])
 		}
 	}
-	return quote.String() + fmt.Sprintf(" code=%d", q.Status)
+	return string(strconv.AppendInt(append(quote, " code="...), int64(q.Status), 10))
+}
+
+// appendQuoted is strconv.AppendQuote, several times as quick for text that needs no escape.
+func appendQuoted(dst []byte, text string) []byte {
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.AppendQuote(dst, text)
+		}
+	}
+	return append(append(append(dst, '"'), text...), '"')
 }

@@ -32,18 +32,32 @@ type writer struct {
 	service string
 }
 
-// resources are those of one batch.
+// resources are kept from batch to batch.
 type resources struct {
 	byValue  map[resource]*draft.Resource
 	byWriter map[writer]*draft.Resource
+	// inBatch are those that have an Index.
+	inBatch []*draft.Resource
 	// last is that of lastRecord, which most often gives the next span too.
 	last       *draft.Resource
 	lastRecord *record.Record
 	lastWriter writer
 }
 
+const (
+	// maxWriters is more processes than a control plane has at one time.
+	maxWriters = 1024
+	notInBatch = -1
+)
+
 func (rs *resources) startBatch() {
-	*rs = resources{byValue: map[resource]*draft.Resource{}, byWriter: map[writer]*draft.Resource{}}
+	if rs.byWriter == nil || len(rs.byWriter) > maxWriters {
+		*rs = resources{byValue: map[resource]*draft.Resource{}, byWriter: map[writer]*draft.Resource{}}
+	}
+	for _, r := range rs.inBatch {
+		r.Index = notInBatch
+	}
+	rs.inBatch, rs.lastRecord = rs.inBatch[:0], nil
 }
 
 // resourceOf returns the process that wrote r.
@@ -53,20 +67,27 @@ func (b *Builder) resourceOf(r *record.Record) *draft.Resource {
 		return rs.last
 	}
 	rs.lastRecord = r
-	w := writer{r.Origin, r.Process, r.PID, serviceOf(r)}
-	if w == rs.lastWriter {
-		return rs.last
+	if w := (writer{r.Origin, r.Process, r.PID, serviceOf(r)}); w != rs.lastWriter {
+		rs.last, rs.lastWriter = b.findResource(w, r), w
 	}
-	rs.last, rs.lastWriter = rs.byWriter[w], w
-	if rs.last == nil {
-		key := describeWriter(r, w.service)
-		if rs.byValue[key] == nil {
-			rs.byValue[key] = b.newResource(key, r.Origin.Resource, len(rs.byValue))
-		}
-		rs.last = rs.byValue[key]
-		rs.byWriter[w] = rs.last
+	if rs.last.Index == notInBatch {
+		rs.last.Index = len(rs.inBatch)
+		rs.inBatch = append(rs.inBatch, rs.last)
 	}
 	return rs.last
+}
+
+func (b *Builder) findResource(w writer, r *record.Record) *draft.Resource {
+	rs := &b.resources
+	if found := rs.byWriter[w]; found != nil {
+		return found
+	}
+	key := describeWriter(r, w.service)
+	if rs.byValue[key] == nil {
+		rs.byValue[key] = b.newResource(key, r.Origin.Resource)
+	}
+	rs.byWriter[w] = rs.byValue[key]
+	return rs.byValue[key]
 }
 
 // WriterOf returns the process that wrote a line with no span. Program is set if only one program writes that line.
@@ -93,8 +114,8 @@ func describeWriter(r *record.Record, service string) resource {
 	return key
 }
 
-func (b *Builder) newResource(key resource, passedOn map[string]string, index int) *draft.Resource {
-	s := &draft.Resource{Scope: scopeName, Index: index}
+func (b *Builder) newResource(key resource, passedOn map[string]string) *draft.Resource {
+	s := &draft.Resource{Scope: scopeName, Index: notInBatch}
 	for _, extra := range []map[string]string{b.Resource, passedOn} {
 		for _, name := range slices.Sorted(maps.Keys(extra)) {
 			s.Text(record.Clean(name), record.Clean(extra[name]))

@@ -4,14 +4,12 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
-
-// runHeadSize is the size of what precedes each record in the file.
-const runHeadSize = 20
 
 // cursor is the next record of one sorted run.
 type cursor struct {
@@ -23,15 +21,15 @@ type cursor struct {
 // merger keeps its cursors in order. A run mostly holds a long stretch of one
 // log, so the first cursor tends to stay first and a sorted slice beats a heap.
 type merger struct {
-	spool   *Spool
+	origins []*record.Origin
 	cursors []*cursor
 }
 
 func (s *Spool) merge() (*merger, error) {
-	m := &merger{spool: s}
-	sources := []func(*cursor) error{s.fromMemory()}
+	m := &merger{origins: s.held.origins}
+	sources := []func(*cursor) error{s.held.fromMemory()}
 	for _, run := range s.runs {
-		sources = append(sources, fromFile(bufio.NewReaderSize(run, 64<<10)))
+		sources = append(sources, run.from(s.file))
 	}
 	for _, next := range sources {
 		m.cursors = slices.Insert(m.cursors, 0, &cursor{next: next})
@@ -51,37 +49,51 @@ func (m *merger) advance() error {
 	} else if err != nil {
 		return err
 	}
-	for i := 0; i+1 < len(cs) && m.spool.compare(cs[i].entry, cs[i+1].entry, cs[i].data, cs[i+1].data) > 0; i++ {
+	for i := 0; i+1 < len(cs) && compare(m.origins, cs[i].entry, cs[i+1].entry, cs[i].data, cs[i+1].data) > 0; i++ {
 		cs[i], cs[i+1] = cs[i+1], cs[i]
 	}
 	return nil
 }
 
-func (s *Spool) fromMemory() func(*cursor) error {
-	left := s.entries
+func (b *buffer) fromMemory() func(*cursor) error {
+	left := b.entries
 	return func(c *cursor) error {
 		if len(left) == 0 {
 			return io.EOF
 		}
 		c.entry = left[0]
-		c.data = s.bytesOf(left[0])
+		c.data = b.bytesOf(left[0])
 		left = left[1:]
 		return nil
 	}
 }
 
-func fromFile(r io.Reader) func(*cursor) error {
-	var head [runHeadSize]byte
+// runBuffer is for each run. 100 GB of logs make a few thousand.
+const runBuffer = 32 << 10
+
+func (r run) from(file io.ReaderAt) func(*cursor) error {
+	in := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, r.size), runBuffer)
 	return func(c *cursor) error {
-		if _, err := io.ReadFull(r, head[:]); err != nil {
+		head, err := in.Peek(runHeadSize)
+		if err != nil {
 			return err
 		}
-		c.due = record.Time(binary.LittleEndian.Uint64(head[:]))
+		c.due = record.Time(binary.LittleEndian.Uint64(head))
 		c.line = binary.LittleEndian.Uint32(head[8:])
 		c.origin = binary.LittleEndian.Uint32(head[12:])
 		size := int(binary.LittleEndian.Uint32(head[16:]))
-		c.data = slices.Grow(c.data[:0], size)[:size]
-		_, err := io.ReadFull(r, c.data)
-		return err
+		_, _ = in.Discard(runHeadSize) // it was just peeked at
+		if size > runBuffer {
+			c.data = make([]byte, size)
+			_, err = io.ReadFull(in, c.data)
+			return err
+		}
+		// The data stays where it is until the next call.
+		c.data, err = in.Peek(size)
+		if err != nil {
+			return fmt.Errorf("a record is cut short: %v", err) //nolint:errorlint // io.EOF would end the run in silence
+		}
+		_, _ = in.Discard(size)
+		return nil
 	}
 }

@@ -22,7 +22,11 @@ type Reader struct{ merger *merger }
 
 // Read begins to read. It may be called once.
 func (s *Spool) Read() (Reader, error) {
-	s.sort()
+	s.held.sort()
+	if err := s.finishSpill(); err != nil {
+		return Reader{}, err
+	}
+	s.spare = buffer{}
 	m, err := s.merge()
 	return Reader{m}, readingBack(err)
 }
@@ -32,7 +36,7 @@ func (r Reader) Until(limit record.Time, visit func(Packed) error) error {
 	m := r.merger
 	for len(m.cursors) > 0 && m.cursors[0].due < limit {
 		first := m.cursors[0]
-		if err := visit(Packed{first.due, m.spool.origins[first.origin], int(first.line), first.data}); err != nil {
+		if err := visit(Packed{first.due, m.origins[first.origin], int(first.line), first.data}); err != nil {
 			return err
 		}
 		if err := m.advance(); err != nil {

@@ -1,0 +1,237 @@
+package parse
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/kubelag/kubelag/converter/internal/envelope"
+	"github.com/kubelag/kubelag/converter/internal/record"
+)
+
+// This file does the part of a scan that needs no other line, which is most of it, and can run on every core.
+
+// Look is what a line is, whatever came before it.
+type Look struct {
+	kind lookKind
+	// quick marks a request that is too quick for an entry, and counts one that a count of all requests takes.
+	quick, counts bool
+	// remark means that the line may hold a fact.
+	remark bool
+	// format is empty for noise.
+	format string
+	// text is a line that makes an entry, or what frames the lines of a block.
+	text string
+	// rest is another line within this one, or the packed summary of a quick request, which is due then.
+	rest []byte
+	due  record.Time
+
+	blockID    string
+	blockLines []blockLine
+}
+
+type lookKind uint8
+
+const (
+	// A line is noise, or else has its format.
+	single lookKind = iota
+	// relayed and escaped lines only hold the rest: another program's line, or a block's line from Markdown.
+	relayed
+	escaped
+	ofBlock
+	// opensValue is klog's `key=<`, whose value is on the next lines.
+	opensValue
+)
+
+// blockLine is one line of a Trace block, less its "Trace[N]:".
+type blockLine struct {
+	// text is logged after repair.
+	logged, text         string
+	header, end, hasTail bool
+}
+
+func newBlockLine(logged, text string) blockLine {
+	l := blockLine{logged: logged, text: text, header: strings.HasPrefix(strings.TrimLeft(text, " "), `"`), end: isEnd(text)}
+	l.hasTail = l.end || hasTail(text)
+	return l
+}
+
+// Looker is not safe for concurrent use: make one for each goroutine.
+type Looker struct {
+	Keep Keep
+	// Borrows saves copying most of an etcd log. The caller must leave a line as it is until it has
+	// parsed the entries that it got meanwhile. Blocks, and entries that a Scanner holds back, are still copied.
+	Borrows    bool
+	texts      arena
+	quick      quickAudit
+	summaries  []byte
+	blockLines []blockLine
+}
+
+// Reset ends the life of the Looks so far.
+func (k *Looker) Reset() {
+	k.summaries = k.summaries[:0]
+	k.blockLines = k.blockLines[:0]
+}
+
+var markdownEscape = regexp.MustCompile(`\\+([][*_<>-])`)
+
+// Look looks at a bare line. Dated means that its wrapper gives it a time.
+func (k *Looker) Look(text []byte, shape envelope.Shape, dated bool, look *Look) {
+	*look = Look{}
+	message := messageOf(shape, text)
+	if shape == envelope.Klog {
+		look.rest = relayedLine(message)
+	}
+	switch id := envelope.TraceID(message); {
+	case look.rest != nil:
+		look.kind = relayed
+	case id != nil:
+		k.lookAtBlock(text, shape, message, id, look)
+	case hasPrefix(message, `Trace\[`):
+		look.kind, look.rest = escaped, markdownEscape.ReplaceAll(text, []byte("$1"))
+	case shape == envelope.Klog && bytes.HasSuffix(text, []byte("=<")):
+		look.kind = opensValue
+	default:
+		k.classify(text, shape, message, dated, look)
+	}
+}
+
+// relayedLine returns the line of another program that a klog message is, as
+// test runners and minikube log them. Further into a message, a client could have put it there.
+func relayedLine(message []byte) []byte {
+	marked := hasPrefix(message, "! ") || hasPrefix(message, "> ")
+	if marked {
+		message = message[2:]
+	}
+	if shape := envelope.ShapeOf(message); shape == envelope.Other || shape == envelope.Trace && !marked {
+		return nil
+	}
+	return message
+}
+
+// classify finds out whether a line is worth parsing.
+func (k *Looker) classify(text []byte, shape envelope.Shape, message []byte, dated bool, look *Look) {
+	switch f := formatOf(message); {
+	case shape == envelope.Audit:
+		k.lookAtAudit(text, look)
+	case shape == envelope.Other && hasPrefix(text, "AUDIT: id="):
+		look.format = auditFormat
+	case shape == envelope.Other && !dated:
+	case f == httpLog && !k.Keep.Requests && k.Keep.isFastHTTP(message):
+		look.quick = true
+	case f != nil:
+		look.format = f.name
+	case isConsoleRoundTrip(shape, message):
+		look.format = roundTrip.name
+	case isControllerLine(shape, text, message):
+		look.format = controllerLine.name
+	}
+	if k.Keep.Facts && mayAlsoRemark(look.format) && shape != envelope.Audit {
+		// What a line with no frame holds depends on who wrote it.
+		look.remark = shape == envelope.Other || mayHoldFact(text, shape, message)
+	}
+	if look.format != "" || look.remark && shape != envelope.Other {
+		look.text = k.textOf(text)
+	}
+}
+
+func (k *Looker) textOf(line []byte) string {
+	if k.Borrows {
+		return unsafe.String(unsafe.SliceData(line), len(line))
+	}
+	return k.texts.copyOf(line)
+}
+
+// lookAtAudit sums up an event that is of no use to the join, if traffic or a reconcile may want it.
+func (k *Looker) lookAtAudit(text []byte, look *Look) {
+	keep := &k.Keep
+	if !keep.OnlyRequests && !keep.isFastAudit(text) {
+		look.format = auditFormat
+		return
+	}
+	look.counts = keep.Requests
+	if !keep.Requests && (keep.OnlyRequests || isNoReconciles(text)) {
+		look.quick = true
+		return
+	}
+	ended, ok := k.quick.read(text)
+	if !ok {
+		look.format = auditFormat
+		return
+	}
+	look.quick = true
+	if ended {
+		start := len(k.summaries)
+		k.summaries = k.quick.Append(k.summaries)
+		look.rest, look.due = k.summaries[start:], k.quick.Due()
+	}
+}
+
+// lookAtBlock takes a message that holds one line of a block, or several that JSON, syslog or a paste put on one.
+func (k *Looker) lookAtBlock(line []byte, shape envelope.Shape, message, id []byte, look *Look) {
+	look.kind = ofBlock
+	marker := k.texts.copyOf(message[:len("Trace[]:")+len(id)])
+	look.blockID = marker[len("Trace[") : len(marker)-len("]:")]
+	switch shape {
+	case envelope.ZapJSON:
+		look.text = `{"ts":` + gjson.GetBytes(line, "ts").Raw + "}"
+		message = []byte(gjson.Parse(`"` + string(message)).Str)
+	case envelope.Console, envelope.Trace:
+	default:
+		look.text = k.texts.copyOf(line[:len(line)-len(message)])
+	}
+	message, look.rest = cutAfterEnd(message, marker)
+	if hasPrefix(message, marker) {
+		message = message[len(marker):]
+	}
+	first := len(k.blockLines)
+	for text, more := k.texts.copyOf(message), true; more; {
+		var logged string
+		logged, text, more = strings.Cut(text, marker)
+		if more {
+			logged = trimSeparator(logged)
+		}
+		// The space before a fold is part of the line.
+		if trimmed := trimEnd(logged, " \r\n"); logged[len(trimmed):] != " " || hasTail(trimmed) {
+			logged = trimmed
+		}
+		k.blockLines = append(k.blockLines, newBlockLine(logged, repair(logged)))
+	}
+	look.blockLines = k.blockLines[first:]
+}
+
+// cutAfterEnd splits off what a paste put on the same line as a block's END.
+func cutAfterEnd(message []byte, marker string) (block, rest []byte) {
+	const longestEnd = 128
+	for end := 0; ; {
+		i := bytes.Index(message[end:], []byte("] END "))
+		if i < 0 {
+			return message, nil
+		}
+		end += i + len("] END")
+		line := string(message[max(0, end-longestEnd):end])
+		if i := strings.LastIndex(line, marker); i >= 0 && isEnd(line[i+len(marker):]) {
+			return message[:end], bytes.TrimLeft(message[end:], " ")
+		}
+	}
+}
+
+// trimEnd saves strings.TrimRight from building its set for a line that ends in no blank.
+func trimEnd(line, blanks string) string {
+	if line != "" && line[len(line)-1] > ' ' {
+		return line
+	}
+	return strings.TrimRight(line, blanks)
+}
+
+func trimSeparator(line string) string {
+	line = trimEnd(line, " \t\r\n")
+	for _, separator := range []string{"#012", "#015", `\n`, `\r`, "<br>"} {
+		line = strings.TrimSuffix(line, separator)
+	}
+	return line
+}
