@@ -18,11 +18,15 @@ import (
 type Redactor struct {
 	mac        hash.Hash
 	pseudonyms map[string]string
+	// values holds whole attributes, which take much longer to redact than a name.
+	values map[attribute]string
 }
+
+type attribute struct{ key, value string }
 
 // New returns a Redactor. Without a secret key, a guess at a name can be checked against its pseudonym.
 func New(key string) *Redactor {
-	return &Redactor{mac: hmac.New(sha256.New, []byte(key)), pseudonyms: map[string]string{}}
+	return &Redactor{mac: hmac.New(sha256.New, []byte(key)), pseudonyms: map[string]string{}, values: map[attribute]string{}}
 }
 
 const (
@@ -49,6 +53,23 @@ func (r *Redactor) Name(name string) string {
 		r.pseudonyms[strings.Clone(name)] = pseudonym
 	}
 	return pseudonym
+}
+
+// remembered returns what redact makes of the value of a key, which it works out only once.
+func (r *Redactor) remembered(key, value string, redact func() string) string {
+	if len(value) > longestRemembered {
+		return redact()
+	}
+	if known, ok := r.values[attribute{key, value}]; ok {
+		return known
+	}
+	if len(r.values) == maxRemembered {
+		clear(r.values)
+	}
+	// A clone lets go of the record that the text is part of.
+	redacted := strings.Clone(redact())
+	r.values[attribute{strings.Clone(key), strings.Clone(value)}] = redacted
+	return redacted
 }
 
 // unless keeps a value that is harmless.

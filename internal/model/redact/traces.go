@@ -45,9 +45,11 @@ func (r *Redactor) span(s ptrace.Span, service string) {
 	s.SetName(r.spanName(s))
 	r.attributes(attributes)
 	r.blockers(s.Links())
-	s.Status().SetMessage(r.Text(s.Status().Message()))
+	if message := s.Status().Message(); message != "" {
+		s.Status().SetMessage(r.value(attr.Message, message))
+	}
 	for _, e := range s.Events().All() {
-		e.SetName(r.Text(e.Name()))
+		e.SetName(r.value(attr.Message, e.Name()))
 		r.attributes(e.Attributes())
 	}
 }
@@ -73,7 +75,7 @@ func (r *Redactor) stepName(name string) string {
 	if spanNames[name] || verbs[name] {
 		return name
 	}
-	return r.Text(name)
+	return r.value(attr.Message, name)
 }
 
 // controller keeps the name of a controller of a built-in kind.
@@ -82,8 +84,11 @@ func (r *Redactor) controller(name string) string { return r.unless(kube.IsBuilt
 func (r *Redactor) attributes(m pcommon.Map) {
 	m.RemoveIf(func(key string, _ pcommon.Value) bool { return !isKnownKey(key) })
 	for key, value := range m.All() {
-		if value.Type() == pcommon.ValueTypeStr {
-			value.SetStr(r.value(key, value.Str()))
+		if value.Type() != pcommon.ValueTypeStr {
+			continue
+		}
+		if redacted := r.value(key, value.Str()); redacted != value.Str() {
+			value.SetStr(redacted)
 		}
 	}
 }
@@ -99,12 +104,12 @@ func isKnownKey(key string) bool {
 	return key != attr.Accept
 }
 
-var (
-	number = regexp.MustCompile(`^\d+$`)
-	// memberID is a hash that etcd prints without its leading zeros.
-	memberID = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
-)
+// memberID is a hash that etcd prints without its leading zeros.
+var memberID = regexp.MustCompile(`^[0-9a-f]{1,16}$`)
 
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+
+// value remembers all but the values that are cheap, or that seldom come twice.
 func (r *Redactor) value(key, value string) string {
 	switch key {
 	case attr.Layer, attr.Estimated, attr.Assumed, attr.ErrorType, attr.TimedBy, attr.DBSystem, attr.JoinEvidence, attr.Event, attr.Outcome:
@@ -117,7 +122,15 @@ func (r *Redactor) value(key, value string) string {
 		return r.unless(uuid || traceparent, value)
 	case attr.BlockID, attr.EtcdTraceID, attr.Term, attr.FieldPrefix + "limit", attr.FieldPrefix + "count", attr.FieldPrefix + "len",
 		attr.FieldPrefix + "size", attr.FieldPrefix + "object-count":
-		return r.unless(number.MatchString(value), value)
+		return r.unless(isNumber(value), value)
+	case attr.Quote:
+		return r.Quote(value)
+	}
+	return r.remembered(key, value, func() string { return r.commonValue(key, value) })
+}
+
+func (r *Redactor) commonValue(key, value string) string {
+	switch key {
 	case attr.Leader, attr.FormerLeader, attr.Member:
 		return r.unless(memberID.MatchString(value), value)
 	case attr.ServiceVersion:
@@ -146,8 +159,6 @@ func (r *Redactor) value(key, value string) string {
 		return r.Path(value)
 	case attr.Key, attr.RangeEnd, attr.FieldPrefix + "key":
 		return r.Key(value)
-	case attr.Quote:
-		return r.Quote(value)
 	case attr.Lease:
 		return r.Names(value)
 	case attr.Message, attr.DBQuery, attr.Query, attr.FieldPrefix + "err", attr.FieldPrefix + "error":
