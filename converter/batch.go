@@ -66,7 +66,7 @@ func NewBatch(s Settings) (*Batch, error) {
 		s.Now = time.Now()
 	}
 	b := &Batch{
-		settings: s, keep: s.keep(), engine: newEngine(s, joinBytes, join.State{}), workers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		settings: s, keep: s.keep(), engine: newEngine(s, joinBytes, join.State{}, nil), workers: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers)),
 		sorted: spool.New(sortedBytes), floating: spool.New(floatingBytes), traffic: spool.New(trafficBytes),
 		calendar: calendar.Calendar{Overrides: s.overrides()}, otlp: otlp.NewStore(),
 	}

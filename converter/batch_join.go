@@ -18,7 +18,8 @@ func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
 	if b.settings.Tap != nil && !b.otlp.Found() {
 		tap.relay = startRelay(tap.counter)
 	}
-	err := b.feed(ctx, deliver)
+	b.engine.deliver = deliver
+	err := b.feed(ctx)
 	if tap.relay != nil {
 		tap.relay.finish()
 	}
@@ -29,7 +30,7 @@ func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
 }
 
 // feed takes the records, the traffic and the spans of OTLP files through the engine, in time order.
-func (b *Batch) feed(ctx context.Context, deliver func(finished)) error {
+func (b *Batch) feed(ctx context.Context) error {
 	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
 	b.engine.joiner.NoReconciles = !b.hasControllers
 	if !b.hasControllers && !b.keep.Requests {
@@ -42,19 +43,7 @@ func (b *Batch) feed(ctx context.Context, deliver func(finished)) error {
 	if err != nil {
 		return err
 	}
-	// The context is asked once for each batch, and each second of the logs.
-	var checked record.Time
-	send := func() error {
-		if len(b.engine.ready) == 0 && b.engine.joiner.Time() == checked {
-			return nil
-		}
-		checked = b.engine.joiner.Time()
-		for _, f := range b.engine.take() {
-			deliver(f)
-		}
-		return ctx.Err()
-	}
-	files, err := b.mergeOTLP(send)
+	files, err := b.mergeOTLP(ctx.Err)
 	if err != nil {
 		return err
 	}
@@ -65,7 +54,7 @@ func (b *Batch) feed(ctx context.Context, deliver func(finished)) error {
 		}
 		record.DecodeSummary(&summary, p.Data)
 		if b.engine.count(&summary, p.Origin, p.Line, p.Due) {
-			return send()
+			return ctx.Err()
 		}
 		return nil
 	}
@@ -80,7 +69,7 @@ func (b *Batch) feed(ctx context.Context, deliver func(finished)) error {
 			return err
 		}
 		b.engine.add(r, r.Due())
-		if err := send(); err != nil {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 	}
@@ -93,8 +82,6 @@ func (b *Batch) feed(ctx context.Context, deliver func(finished)) error {
 	b.engine.addTied()
 	b.engine.joiner.Flush()
 	files.flush()
-	for _, f := range b.engine.takeAll() {
-		deliver(f)
-	}
+	b.engine.closeBatch()
 	return nil
 }

@@ -23,10 +23,11 @@ type engine struct {
 	joiner   *join.Joiner
 	builder  *spans.Builder
 	tap      *tapper
-	// open holds the trees of the batch that is not yet full, with openSpans spans, and ready the full ones.
+	// open holds the trees of the batch that is not yet full, with openSpans spans.
 	open      []spans.Plan
 	openSpans int
-	ready     []finished
+	// deliver gets each full batch.
+	deliver func(finished)
 
 	// tied holds the records that are due at tiedAt.
 	tied   []*record.Record
@@ -38,8 +39,8 @@ type engine struct {
 	report Report
 }
 
-func newEngine(s Settings, maxBytes int, state join.State) *engine {
-	e := &engine{settings: s, keep: s.keep(), builder: spans.NewBuilder(s.spans()), tap: newTapper(s)}
+func newEngine(s Settings, maxBytes int, state join.State, deliver func(finished)) *engine {
+	e := &engine{settings: s, keep: s.keep(), builder: spans.NewBuilder(s.spans()), tap: newTapper(s), deliver: deliver}
 	e.joiner = join.New(join.Settings{
 		Window: s.window(), MaxBytes: maxBytes, Sends: e.sends, Remark: e.tap.remark, Reached: e.tap.reached,
 		Keeps: e.keeps, Slow: s.threshold(),
@@ -145,19 +146,6 @@ func (e *engine) closeBatch() {
 	if len(e.open) == 0 {
 		return
 	}
-	e.ready = append(e.ready, finished{plans: e.open, links: e.tap.otlp.takeLinks()})
+	e.deliver(finished{plans: e.open, links: e.tap.otlp.takeLinks()})
 	e.open, e.openSpans = make([]spans.Plan, 0, len(e.open)*9/8), 0
-}
-
-// take returns the batches that are full.
-func (e *engine) take() []finished {
-	ready := e.ready
-	e.ready = nil
-	return ready
-}
-
-// takeAll returns every finished tree.
-func (e *engine) takeAll() []finished {
-	e.closeBatch()
-	return e.take()
 }

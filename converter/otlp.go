@@ -22,8 +22,8 @@ type otlpInput struct {
 	engine   *engine
 	timeline spool.Reader
 	merger   *otlp.Merger
-	// send hands the engine's full batches to the Batch's caller.
-	send func() error
+	// stopped returns an error once the Batch's caller wants no more.
+	stopped func() error
 	// announce, if set, is called before the first of the files' trees.
 	announce func()
 
@@ -37,7 +37,7 @@ type otlpInput struct {
 }
 
 // mergeOTLP begins the merge. A count of requests has no use for spans.
-func (b *Batch) mergeOTLP(send func() error) (*otlpInput, error) {
+func (b *Batch) mergeOTLP(stopped func() error) (*otlpInput, error) {
 	if !b.otlp.Found() || b.keep.OnlyRequests {
 		return nil, nil
 	}
@@ -46,7 +46,7 @@ func (b *Batch) mergeOTLP(send func() error) (*otlpInput, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &otlpInput{engine: e, timeline: timeline, send: send, links: otlp.Links{}, output: ptrace.NewTraces()}
+	in := &otlpInput{engine: e, timeline: timeline, stopped: stopped, links: otlp.Links{}, output: ptrace.NewTraces()}
 	settings := otlp.Settings{Window: b.settings.window(), Slow: b.settings.threshold(), Send: in.finish}
 	if filter := &b.settings.Filter; !filter.isEmpty() {
 		settings.Keeps = func(root *tree.Span) bool { return filter.testSpan(root).all() }
@@ -70,7 +70,7 @@ func (in *otlpInput) until(limit record.Time) error {
 		if err := in.merger.Add(p); err != nil {
 			return err
 		}
-		return in.send()
+		return in.stopped()
 	})
 }
 
@@ -160,7 +160,7 @@ func (in *otlpInput) closeBatch() {
 	if in.outputSpans == 0 {
 		return
 	}
-	in.engine.ready = append(in.engine.ready, finished{read: in.output})
+	in.engine.deliver(finished{read: in.output})
 	in.output, in.outputSpans = ptrace.NewTraces(), 0
 }
 

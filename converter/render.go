@@ -40,13 +40,6 @@ func (r *renderer) traces(f finished) ptrace.Traces {
 	return traces
 }
 
-func (r *renderer) all(batches []finished) (all []ptrace.Traces) {
-	for _, f := range batches {
-		all = append(all, r.traces(f))
-	}
-	return all
-}
-
 // encode skips pdata where it can. The result is valid until the next call.
 func (r *renderer) encode(f finished, m ptrace.Marshaler) ([]byte, error) {
 	_, isProto := m.(*ptrace.ProtoMarshaler)

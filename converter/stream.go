@@ -39,6 +39,8 @@ type Stream struct {
 	maxBytes int
 	engine   *engine
 	renderer *renderer
+	// ready holds the batches that the caller gets next.
+	ready    []ptrace.Traces
 	looker   parse.Looker
 	parser   parse.Parser
 	tally    tally.Tally
@@ -86,9 +88,10 @@ func NewStream(s Settings, maxBytes int) (*Stream, error) {
 		return nil, err
 	}
 	stream := &Stream{
-		settings: s, maxBytes: maxBytes, engine: newEngine(s, maxBytes, join.State{}), renderer: newRenderer(s),
+		settings: s, maxBytes: maxBytes, renderer: newRenderer(s),
 		calendar: calendar.Calendar{Overrides: s.overrides()}, sources: map[string]*source{},
 	}
+	stream.engine = newEngine(s, maxBytes, join.State{}, stream.write)
 	stream.looker = parse.Looker{Keep: s.keep(), Borrows: true}
 	stream.parser = parse.Parser{Keep: s.keep(), Overrides: s.overrides(), Tally: &stream.tally}
 	return stream, nil
@@ -103,7 +106,7 @@ func (s *Stream) Add(from Source, lines []Line, now time.Time) []ptrace.Traces {
 		s.makeRoom()
 	}
 	s.enforceLimit()
-	return s.renderer.all(s.engine.take())
+	return s.takeReady()
 }
 
 // Ahead reports whether the caller should pause before it adds more of a
@@ -165,7 +168,8 @@ func (s *Stream) Advance(now time.Time) []ptrace.Traces {
 	s.release(mark)
 	s.engine.joiner.Advance(mark)
 	s.enforceLimit()
-	return s.renderer.all(s.engine.takeAll())
+	s.engine.closeBatch()
+	return s.takeReady()
 }
 
 // Pause says that for this long the caller could add nothing, as while it was
@@ -196,7 +200,8 @@ func (s *Stream) Flush() []ptrace.Traces {
 	s.resolve(math.MaxInt64)
 	s.release(math.MaxInt64)
 	s.engine.joiner.Flush()
-	return s.renderer.all(s.engine.takeAll())
+	s.engine.closeBatch()
+	return s.takeReady()
 }
 
 // Held is about the number of bytes that the Stream holds.
@@ -214,6 +219,14 @@ func (s *Stream) Report() Report {
 	r.Evicted += s.early
 	r.Delay = s.delay()
 	return r
+}
+
+func (s *Stream) write(f finished) { s.ready = append(s.ready, s.renderer.traces(f)) }
+
+func (s *Stream) takeReady() []ptrace.Traces {
+	ready := s.ready
+	s.ready = nil
+	return ready
 }
 
 func (s *Stream) take(e *parse.Entry) {

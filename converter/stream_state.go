@@ -125,7 +125,7 @@ func (s *Stream) Restore(r io.Reader, now time.Time) error {
 		return fmt.Errorf("the state is damaged: %w", err)
 	}
 	s.now = record.TimeOf(now)
-	s.engine = newEngine(s.settings, s.maxBytes, saved.Join)
+	s.engine = newEngine(s.settings, s.maxBytes, saved.Join, s.write)
 	saved.Calendar.Overrides = s.calendar.Overrides
 	s.calendar, s.fragments, s.fragmentsSince = saved.Calendar, saved.Fragments, s.now
 	s.floating, s.waiting = saved.Floating, queueOf(saved.Waiting)

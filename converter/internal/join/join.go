@@ -278,10 +278,10 @@ func (j *Joiner) deliver() {
 		}
 		return cmp.Compare(a.id, b.id)
 	})
-	for _, f := range j.finished {
+	for i, f := range j.finished {
 		j.emit(f.Tree)
+		j.finished[i] = finished{}
 	}
-	clear(j.finished)
 	j.finished = j.finished[:0]
 }
 

@@ -74,6 +74,10 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 	none := make([]float64, len(calls))
 	for i, c := range calls {
 		first := len(matches)
+		if first > 2*len(calls) {
+			// In a storm every call keeps all that it may. Growing by steps would take twice the memory.
+			matches = slices.Grow(matches, maxCandidates*(len(calls)-i)+2*neighbours*len(indexes))
+		}
 		for _, x := range indexes {
 			matches = x.appendMatches(matches, i, c, j.clockOf(x.stream, c.Origin.Stream))
 		}

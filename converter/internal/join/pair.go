@@ -19,6 +19,9 @@ type pairing struct {
 	pairs           []pair
 }
 
+// usualLines is more than a few seconds of one stall have. The memory of a storm is not kept.
+const usualLines = 4096
+
 // placed has a line's times beside its pointer, so that sorting and searching stay in the cache.
 type placed struct {
 	at     record.Time
@@ -56,6 +59,9 @@ func (p *pairing) pairAll(lines []*Call) {
 	}
 	p.pairLines(p.of[record.ApplyLine], p.outers, startOf, readCost)
 	p.pairLines(p.applies, p.outers, endOf, applyCost)
+	if len(lines) > usualLines {
+		*p = pairing{}
+	}
 }
 
 func startOf(c *Call) record.Time { return c.Start }

@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
@@ -22,11 +23,14 @@ type Reader struct{ merger *merger }
 
 // Read begins to read. It may be called once.
 func (s *Spool) Read() (Reader, error) {
-	s.held.sort()
-	if err := s.finishSpill(); err != nil {
-		return Reader{}, err
+	// A large input leaves all the memory to its reader.
+	if s.file != nil {
+		if err := cmp.Or(s.startSpill(), s.finishSpill()); err != nil {
+			return Reader{}, err
+		}
+		s.held, s.spare = buffer{origins: s.held.origins}, buffer{}
 	}
-	s.spare = buffer{}
+	s.held.sort()
 	m, err := s.merge()
 	return Reader{m}, readingBack(err)
 }
