@@ -22,17 +22,17 @@ type input struct {
 }
 
 var inputs = []input{
-	{"apiserver, mostly noise", "apiserver.log", 4, `[
+	{"apiserver, mostly noise", "apiserver.log", 4, `
   {type: recombine, combine_field: body, is_first_entry: 'not (body startsWith "Trace[")'},
   {type: regex_parser, if: 'body contains "] Trace["', on_error: send_quiet,
-   regex: '(?s)^\w\d{4} \S+ +\d+ \S+\] Trace\[(?P<id>\d+)\]: "(?P<name>[^"]*)" ?(?P<fields>[^\n]*?) \((?P<start>\d\d-\w{3}-\d{4} [\d:.]+)\) \(total time: (?P<ms>\d+)ms\):\n(?P<steps>.*)$'}]`,
+   regex: '(?s)^\w\d{4} \S+ +\d+ \S+\] Trace\[(?P<id>\d+)\]: "(?P<name>[^"]*)" ?(?P<fields>[^\n]*?) \((?P<start>\d\d-\w{3}-\d{4} [\d:.]+)\) \(total time: (?P<ms>\d+)ms\):\n(?P<steps>.*)$'}`,
 		`race\[`},
 	{"etcd, mostly traces", "etcd.log", 0, jsonOperators("ts"), `race\[`},
 	{"audit, mostly fast", "audit.log", 20, jsonOperators("stageTimestamp"), `"code":5`},
 }
 
 func jsonOperators(timeField string) string {
-	return `[{type: json_parser, on_error: send_quiet, timestamp: {parse_from: attributes.` + timeField + `, layout_type: gotime, layout: "2006-01-02T15:04:05.999999999Z07:00"}}]`
+	return `{type: json_parser, on_error: send_quiet, timestamp: {parse_from: attributes.` + timeField + `, layout_type: gotime, layout: "2006-01-02T15:04:05.999999999Z07:00"}}`
 }
 
 // period is longer than the two captures together.

@@ -37,9 +37,14 @@ func run() (err error) {
 		}
 		defer os.RemoveAll(dir)
 	}
-	fmt.Println("| Log | Reader | CPU s | MB a CPU s | Peak MiB | Against the peer |\n| --- | --- | --- | --- | --- | --- |")
+	fmt.Println("| Log | Reader | CPU s | Cores busy | Peak MiB | Against the peer |\n| --- | --- | --- | --- | --- | --- |")
 	for _, in := range inputs {
 		if err := compare(dir, in); err != nil {
+			return err
+		}
+	}
+	for _, w := range wrappers {
+		if err := compareWrapped(filepath.Join(dir, inputs[0].file), w); err != nil {
 			return err
 		}
 	}
@@ -49,17 +54,31 @@ func run() (err error) {
 	if !*scale {
 		return nil
 	}
-	fmt.Println("\n| All three logs | CPU s | Wall s | Peak MiB |\n| --- | --- | --- | --- |")
-	for _, size := range []int{*megabytes * 7 / 10, *megabytes * 7} {
-		paths, err := writeCluster(dir, size*1e6)
+	return compareSizes(dir)
+}
+
+// compareSizes runs each command once.
+func compareSizes(dir string) error {
+	fmt.Println("\n| All three logs | Command | CPU s | Cores busy | Peak MiB |\n| --- | --- | --- | --- | --- |")
+	const proto = "convert --format proto"
+	for _, c := range []struct {
+		megabytes int
+		commands  []string
+	}{
+		{*megabytes * 7 / 10, []string{proto, proto + " --redact", "convert", "explain"}},
+		{*megabytes * 7, []string{proto, "explain"}},
+	} {
+		paths, err := writeCluster(dir, c.megabytes*1e6)
 		if err != nil {
 			return err
 		}
-		c, err := convert(paths...)
-		if err != nil {
-			return err
+		for _, command := range c.commands {
+			cost, err := kubelag(command, paths...)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("| %d MB | `%s` | %.2f | %s | %.0f |\n", c.megabytes, command, cost.cpu, cost.coresBusy(), cost.peakMiB)
 		}
-		fmt.Printf("| %d MB | %.2f | %.2f | %.0f |\n", size, c.cpu, c.wall, c.peakMiB)
 	}
 	return nil
 }
@@ -76,10 +95,25 @@ func compare(dir string, in input) error {
 		return err
 	}
 	return race(in.title, []reader{
-		{"`file_log` with operators", func() (cost, error) { return collect("file_log", "operators: "+in.operators, path) }},
+		{"`file_log` with operators", func() (cost, error) { return collect("file_log", "operators: ["+in.operators+"]", path) }},
 		{"`kubelag convert`", func() (cost, error) { return convert(path) }},
 		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", "", path) }},
+		{"`kubelag explain`", func() (cost, error) { return kubelag("explain", path) }},
 		{"`grep -c`", func() (cost, error) { return measure(nil, "grep", "-c", in.pattern, path) }},
+	})
+}
+
+func compareWrapped(bare string, w wrapper) error {
+	path, err := w.write(bare)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(path)
+	options := w.options + "operators: [" + w.operators + inputs[0].operators + "]"
+	return race("apiserver, "+w.title, []reader{
+		{"`file_log` with operators", func() (cost, error) { return collect("file_log", options, path) }},
+		{"`kubelag convert`", func() (cost, error) { return convert(path) }},
+		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", w.options, path) }},
 	})
 }
 
@@ -113,7 +147,7 @@ func race(title string, readers []reader) error {
 	}
 	for i, reader := range readers {
 		c := median(costs[i])
-		fmt.Printf("| %s | %s | %.2f | %.0f | %.0f | %.1f× |\n", title, reader.name, c.cpu, float64(*megabytes)/c.cpu, c.peakMiB, median(costs[0]).cpu/c.cpu)
+		fmt.Printf("| %s | %s | %.2f | %s | %.0f | %.1f× |\n", title, reader.name, c.cpu, c.coresBusy(), c.peakMiB, median(costs[0]).cpu/c.cpu)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -14,6 +15,14 @@ import (
 
 // cost is that of a whole process, its start included.
 type cost struct{ cpu, wall, peakMiB float64 }
+
+// coresBusy is empty for a program that had to be stopped, whose wall time is mostly waiting.
+func (c cost) coresBusy() string {
+	if c.wall == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.2f", c.cpu/c.wall)
+}
 
 // measure runs a program. If it does not end by itself, finished says when to stop it.
 func measure(finished func(pid int) error, program string, args ...string) (cost, error) {
@@ -36,11 +45,17 @@ func measure(finished func(pid int) error, program string, args ...string) (cost
 		return cost{}, fmt.Errorf("%w\n%s", err, &output)
 	}
 	state := cmd.ProcessState
-	return cost{(state.UserTime() + state.SystemTime()).Seconds(), time.Since(began).Seconds(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}, nil
+	c := cost{cpu: (state.UserTime() + state.SystemTime()).Seconds(), peakMiB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
+	if finished == nil {
+		c.wall = time.Since(began).Seconds()
+	}
+	return c, nil
 }
 
-func convert(paths ...string) (cost, error) {
-	return measure(nil, "bin/kubelag", append([]string{"convert", "--format", "proto", "-o", os.DevNull}, paths...)...)
+func convert(paths ...string) (cost, error) { return kubelag("convert --format proto", paths...) }
+
+func kubelag(command string, paths ...string) (cost, error) {
+	return measure(nil, "bin/kubelag", slices.Concat(strings.Fields(command), []string{"-o", os.DevNull}, paths)...)
 }
 
 // collect runs the collector until it has read the whole file and has gone idle.
