@@ -16,7 +16,7 @@ import (
 
 var (
 	megabytes = flag.Int("mb", 200, "size of each log")
-	runs      = flag.Int("runs", 3, "runs of each reader, of which the median counts")
+	runs      = flag.Int("runs", 3, "runs of each reader, of which the median counts; 0 leaves them out")
 	scale     = flag.Bool("scale", true, "also compare 0.7 and 7 times that much of all three logs")
 	keep      = flag.String("keep", "", "write the logs to this folder, and leave them there")
 )
@@ -37,6 +37,16 @@ func run() (err error) {
 		}
 		defer os.RemoveAll(dir)
 	}
+	if *runs > 0 {
+		err = compareReaders(dir)
+	}
+	if err == nil && *scale {
+		err = compareSizes(dir)
+	}
+	return err
+}
+
+func compareReaders(dir string) error {
 	fmt.Println("| Log | Reader | CPU s | Cores busy | Peak MiB | Against the peer |\n| --- | --- | --- | --- | --- | --- |")
 	for _, in := range inputs {
 		if err := compare(dir, in); err != nil {
@@ -48,13 +58,7 @@ func run() (err error) {
 			return err
 		}
 	}
-	if err := compareTop(filepath.Join(dir, "audit.log")); err != nil {
-		return err
-	}
-	if !*scale {
-		return nil
-	}
-	return compareSizes(dir)
+	return compareTop(filepath.Join(dir, "audit.log"))
 }
 
 // compareSizes runs each command once.
