@@ -14,15 +14,19 @@ import (
 	"github.com/kubelag/kubelag/internal/cli/cluster"
 	"github.com/kubelag/kubelag/internal/cli/report"
 	"github.com/kubelag/kubelag/internal/cli/terminal"
+	"github.com/kubelag/kubelag/internal/cli/view"
 	"github.com/kubelag/kubelag/internal/diagnose"
 	"github.com/kubelag/kubelag/internal/diagnose/change"
 	"github.com/kubelag/kubelag/internal/model/traffic"
 )
 
-var diffFormats = map[string]func(io.Writer, change.Report) error{
-	"text":     func(w io.Writer, r change.Report) error { return report.WriteDiffText(w, terminal.ScreenOf(w), r) },
-	"markdown": report.WriteDiffMarkdown,
-	"json":     terminal.WriteJSON[change.Report],
+func (d *diff) formats() map[string]func(io.Writer, change.Report) error {
+	return map[string]func(io.Writer, change.Report) error{
+		"text":     func(w io.Writer, r change.Report) error { return report.WriteDiffText(w, terminal.ScreenOf(w), r) },
+		"markdown": report.WriteDiffMarkdown,
+		"json":     terminal.WriteJSON[change.Report],
+		"html":     func(w io.Writer, r change.Report) error { return d.page.Write(w, view.Results{Changes: &r}) },
+	}
 }
 
 // anyChange is for diff's --fail-on, which counts only what went up.
@@ -41,15 +45,18 @@ A cluster takes the place of AFTER.`,
 	var d diff
 	cmd.Flags().StringVar(&d.before, "before", "", "compare this `window` of the logs: FROM..TO, with either left open (default: all the rest)")
 	cmd.Flags().StringVar(&d.after, "after", "", "with this `window` (default: all the rest)")
-	format := cmd.Flags().String("format", "text", "text, markdown or json")
+	format := cmd.Flags().String("format", "text", "text, markdown, json, or html for a page")
 	output := addOutputFlag(cmd, "write to this `file` instead of standard output")
 	failOn := addFailOnFlag(cmd, "a rise in rate, latency or errors, or changes for any", anyChange, change.Rate, change.Latency, change.Errors)
 	d.flags = addLogFlags(cmd)
-	complete(cmd, "format", "text", "markdown", "json")
+	complete(cmd, "format", "text", "markdown", "json", "html")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		write, err := choice("format", *format, diffFormats)
+		write, err := choice("format", *format, d.formats())
 		if err := cmp.Or(err, failOn.validate(), checkOutput(cmd, paths)); err != nil {
 			return err
+		}
+		if *format == "html" {
+			d.page = view.NewPage()
 		}
 		read := d.readWindows
 		if d.before == "" && d.after == "" {
@@ -72,12 +79,17 @@ type diff struct {
 	before, after string
 	sides         [2]change.Side
 	gaps          []string
+	// page is set for --format html.
+	page *view.Page
 }
 
 // read counts the requests of some paths, and then calls finish, if there is one.
 func (d *diff) read(cmd *cobra.Command, paths []string, add func(*traffic.Request), finish func(*logs) error) error {
 	flags := *d.flags
 	flags.count(add)
+	if d.page != nil {
+		flags.count(d.page.AddRequest)
+	}
 	return flags.withLogs(cmd, paths, func(in *logs) error {
 		err := in.join()
 		d.gaps = append(d.gaps, in.gaps()...)

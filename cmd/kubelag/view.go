@@ -8,15 +8,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kubelag/kubelag/internal/cli/view"
+	"github.com/kubelag/kubelag/internal/diagnose/load"
+	"github.com/kubelag/kubelag/internal/model/tap"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 func newViewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "view PATH...",
-		Short: "Show the diagnosis and every trace in the browser",
-		Long: `Show the diagnosis and every trace in the browser. The page is served on loopback
-until Ctrl-C, and asks nothing of any other host. It holds the ` + words.Number(view.MaxTraces) + ` slowest traces.`,
+		Short: "Show the diagnosis, a timeline and every trace in the browser",
+		Long: `Show the diagnosis, a timeline of each server and node, the clients and every
+trace in the browser. The page is served on loopback until Ctrl-C, and asks
+nothing of any other host. It holds the ` + words.Number(view.MaxTraces) + ` slowest traces.`,
 		Example: `  kubelag view support-bundle.zip
   kubelag view --redact -o incident.html apiserver.log etcd.log audit.log`,
 	}
@@ -27,6 +30,8 @@ until Ctrl-C, and asks nothing of any other host. It holds the ` + words.Number(
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		page := view.NewPage()
 		diagnoser := flags.diagnose(page.Add)
+		top := load.New(load.Settings{Sort: "time"})
+		flags.Tap.Also(tap.Tap{Fact: page.AddFact, Request: tap.Both(page.AddRequest, top.Add)})
 		var served bytes.Buffer
 		readErr := flags.withLogs(cmd, paths, func(in *logs) error {
 			if err := in.join(); err != nil {
@@ -35,7 +40,9 @@ until Ctrl-C, and asks nothing of any other host. It holds the ` + words.Number(
 			if n := page.Omitted(); n > 0 {
 				in.notes = append(in.notes, fmt.Sprintf("The page leaves out the %s quickest traces; narrow it with --since and --until.", words.Number(n)))
 			}
-			write := func(w io.Writer) error { return page.Write(w, diagnoser.Report(in.unread()), in.batch.Advice()) }
+			results := view.Results{Report: diagnoser.Report(in.unread()), Advice: in.batch.Advice()}
+			results.Findings = top.Report(nil, results.Report.Incidents).Findings
+			write := func(w io.Writer) error { return page.Write(w, results) }
 			if *output == "" {
 				return write(&served)
 			}

@@ -21,11 +21,8 @@ func (d *Diagnoser) Report(unread []string) Report {
 	r := Report{
 		Incidents: []Incident{}, Causes: causesOf(shown), Layers: t.layers.top(8), Clients: t.clients.top(3), Resources: t.resources.top(3),
 		Slowest: t.slowest.List(), LostLeases: d.leases.report(all), Stuck: []loops.Loop{}, Errors: d.errors.list(),
-		Gaps:   slices.Concat([]string{}, d.coverage.Warnings, unread, d.coverage.Gaps),
+		Gaps:   append([]string{}, slices.Concat(d.coverage.Warnings, unread, d.coverage.Gaps)...),
 		Caveat: "These figures describe the slow requests, not all traffic.",
-	}
-	if r.Gaps == nil {
-		r.Gaps = []string{}
 	}
 	if len(r.Slowest) == 0 {
 		r.Slowest = t.others.List()

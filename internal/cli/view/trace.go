@@ -32,10 +32,18 @@ type row struct {
 	Error   string `json:"error,omitempty"`
 	Layer   string `json:"layer"`
 	AuditID string `json:"audit,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
+	// Keys are those of its etcd calls, for the search.
+	Keys string `json:"keys,omitempty"`
+	// Controller and Previous are a reconcile's. Previous is the span of the attempt before.
+	Controller string `json:"controller,omitempty"`
+	Previous   string `json:"previous,omitempty"`
 }
 
 // span has short keys, and numbers for the texts that repeat, since a page may hold a million.
 type span struct {
+	// ID is set on a span that has a line of its own, since evidence can name that.
+	ID         string  `json:"i,omitempty"`
 	Name       int     `json:"n"`
 	Start      int64   `json:"s"`
 	Length     int64   `json:"d"`
@@ -57,8 +65,10 @@ type event struct {
 }
 
 type link struct {
-	TraceID    string `json:"t"`
-	SpanID     string `json:"i"`
+	TraceID string `json:"t"`
+	SpanID  string `json:"i"`
+	// Sentence says what a request waited behind.
+	Sentence   string `json:"w,omitempty"`
 	Attributes pairs  `json:"a"`
 }
 
@@ -85,7 +95,14 @@ func (n *names) trace(root *tree.Span) trace {
 	r := row{
 		TraceID: root.TraceID().String(), SpanID: root.SpanID().String(), Start: root.Start().UnixMicro(), Length: root.Slowness().Microseconds(),
 		Name: root.Name(), Object: root.Object(), Who: root.Client(), Status: root.Text(attr.StatusCode) + root.Text(attr.Outcome),
-		Error: root.Status().Message(), Layer: layer, AuditID: root.Text(attr.AuditID), AtLeast: root.Text(attr.Estimated) == attr.Length,
+		Error: root.Failure(), Layer: layer, AuditID: root.Text(attr.AuditID), AtLeast: root.Text(attr.Estimated) == attr.Length,
+	}
+	r.Failed = root.Failed() || r.Error != ""
+	r.Keys, r.Controller = keysOf(root), root.Text(attr.Controller)
+	for _, l := range root.Links().All() {
+		if relation, ok := l.Attributes().Get(attr.Relation); ok && relation.Str() == attr.PreviousAttempt {
+			r.Previous = l.SpanID().String()
+		}
 	}
 	if !root.IsRequest() {
 		r.Who = root.Service()
@@ -95,11 +112,24 @@ func (n *names) trace(root *tree.Span) trace {
 	return trace{r, spans}
 }
 
+func keysOf(root *tree.Span) string {
+	var keys []string
+	root.Walk(func(s *tree.Span) {
+		if key := s.Text(attr.Key); s != root && key != "" && !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	})
+	return strings.Join(keys, " ")
+}
+
 func (n *names) span(s *tree.Span, origin time.Time) span {
 	resource, _ := json.Marshal(n.pairs(s.Resource.Attributes())) // as above
 	out := span{
 		Name: n.number(s.Name()), Start: s.Start().Sub(origin).Microseconds(), Length: s.Duration().Microseconds(),
 		Resource: n.number(string(resource)), Attributes: n.pairs(s.Attributes()), Dropped: s.DroppedEventsCount(),
+	}
+	if s.Has(attr.File) {
+		out.ID = s.SpanID().String()
 	}
 	if s.Failed() {
 		out.Error = new(s.Status().Message())
@@ -107,8 +137,13 @@ func (n *names) span(s *tree.Span, origin time.Time) span {
 	for _, e := range s.Events().All() {
 		out.Events = append(out.Events, event{e.Name(), e.Timestamp().AsTime().Sub(origin).Microseconds(), n.pairs(e.Attributes())})
 	}
+	blockers := s.Blockers()
 	for _, l := range s.Links().All() {
-		out.Links = append(out.Links, link{l.TraceID().String(), l.SpanID().String(), n.pairs(l.Attributes())})
+		drawn := link{TraceID: l.TraceID().String(), SpanID: l.SpanID().String(), Attributes: n.pairs(l.Attributes())}
+		if i := slices.IndexFunc(blockers, func(b tree.Blocker) bool { return b.Trace == l.TraceID() }); i >= 0 {
+			drawn.Sentence = blockers[i].Summary
+		}
+		out.Links = append(out.Links, drawn)
 	}
 	ties := s.Ties()
 	for _, child := range s.Children {

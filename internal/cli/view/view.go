@@ -1,4 +1,4 @@
-// Package view makes one self-contained web page of the diagnosis and the traces.
+// Package view makes one self-contained web page of the diagnosis, the timeline, the traffic and the traces.
 package view
 
 import (
@@ -16,7 +16,13 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/kubelag/kubelag/internal/diagnose"
+	"github.com/kubelag/kubelag/internal/diagnose/change"
+	"github.com/kubelag/kubelag/internal/diagnose/load"
+	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/fact"
+	"github.com/kubelag/kubelag/internal/model/traffic"
 	"github.com/kubelag/kubelag/internal/model/tree"
+	"github.com/kubelag/kubelag/internal/model/words"
 )
 
 // MaxTraces is how many traces a page holds. Beyond it the slowest are kept.
@@ -25,26 +31,44 @@ const MaxTraces = 50_000
 // chunkTraces is how many traces the page unpacks to show one.
 const chunkTraces = 200
 
-//go:embed page
+//go:embed page/*.js page/*.css page/*.html page/typed/*.js
 var files embed.FS
 
 // scripts are put into one scope, in this order.
-var scripts = []string{"common.js", "diagnosis.js", "plot.js", "table.js", "waterfall.js", "main.js"}
+var scripts = []string{
+	"common.js", "diagnosis.js", "plot.js", "table.js", "waterfall.js",
+	"typed/prose.js", "typed/address.js", "typed/search.js", "typed/axis.js", "typed/counts.js", "typed/cards.js",
+	"typed/timeline.js", "typed/charts.js", "typed/differences.js", "typed/clients.js", "typed/changes.js",
+	"main.js",
+}
 
 // Page gathers what the page shows.
 type Page struct {
 	traces   tree.Slowest[trace]
 	names    names
 	requests tree.Requests[struct{}]
+	marks    marks
+	traffic  *requests
 }
 
-// NewPage returns a Page with no traces.
+// NewPage returns a Page with nothing on it.
 func NewPage() *Page {
-	return &Page{traces: tree.Slowest[trace]{Limit: MaxTraces}}
+	return &Page{traces: tree.Slowest[trace]{Limit: MaxTraces}, traffic: newRequests()}
 }
+
+// AddFact puts a fact on the timeline.
+func (p *Page) AddFact(f fact.Fact) { p.marks.add(f) }
+
+// AddRequest counts a request of the traffic.
+func (p *Page) AddRequest(r *traffic.Request) { p.traffic.add(r) }
 
 // Add takes a trace.
 func (p *Page) Add(root *tree.Span) {
+	root.Walk(func(s *tree.Span) {
+		if s.Has(attr.BlockID) && s != root {
+			p.marks.noteProgram(s.Text(attr.File), s.Service())
+		}
+	})
 	p.requests.Add(root, struct{}{})
 	root, _ = p.requests.Under(root)
 	p.traces.Offer(root.Slowness(), func() trace { return p.names.trace(root) })
@@ -53,25 +77,42 @@ func (p *Page) Add(root *tree.Span) {
 // Omitted counts the traces that the page has no room for.
 func (p *Page) Omitted() int { return max(p.traces.Seen-p.traces.Limit, 0) }
 
+// Results are what was made of the logs.
+type Results struct {
+	Report   diagnose.Report `json:"report"`
+	Advice   []string        `json:"advice"`
+	Findings []load.Finding  `json:"findings"`
+	// Changes is set in place of the rest on the page of a comparison.
+	Changes *change.Report `json:"changes,omitempty"`
+}
+
 // index is what the page reads at its start.
 type index struct {
-	Report    diagnose.Report `json:"report"`
-	Advice    []string        `json:"advice"`
-	Omitted   int             `json:"omitted"`
-	ChunkSize int             `json:"chunkSize"`
-	Names     []string        `json:"names"`
-	Rows      []row           `json:"rows"`
+	Results
+	Omitted   int            `json:"omitted"`
+	ChunkSize int            `json:"chunkSize"`
+	Names     []string       `json:"names"`
+	Rows      []row          `json:"rows"`
+	Lanes     []*lane        `json:"lanes"`
+	Traffic   packedRequests `json:"traffic"`
 }
 
 // Write writes the page, once. Text from logs is in it only as base64, and its
 // policy lets it load nothing and run only its own script.
-func (p *Page) Write(w io.Writer, report diagnose.Report, advice []string) error {
+func (p *Page) Write(w io.Writer, results Results) error {
 	traces := p.traces.List()
-	contents := index{Report: report, Advice: slices.Concat(report.Gaps, advice), Omitted: p.Omitted(), ChunkSize: chunkTraces, Names: p.names.list, Rows: []row{}}
+	results.Advice = slices.Concat(results.Report.Gaps, results.Advice)
+	if n := p.marks.dropped; n > 0 {
+		results.Advice = append(results.Advice, "The timeline has no room for "+words.Count(n, "later fact")+". The diagnosis counts them all.")
+	}
+	contents := index{
+		Results: results, Omitted: p.Omitted(), ChunkSize: chunkTraces, Names: p.names.list, Rows: []row{},
+		Lanes: append([]*lane{}, p.marks.lanes()...), Traffic: p.traffic.pack(),
+	}
 	for _, t := range traces {
 		contents.Rows = append(contents.Rows, t.row)
 	}
-	style, script := asset("style.css"), `"use strict";`
+	style, script := asset("style.css")+asset("timeline.css"), `"use strict";`
 	for _, name := range scripts {
 		script += "\n" + asset(name)
 	}

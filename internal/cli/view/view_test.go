@@ -14,7 +14,6 @@ import (
 	"github.com/kubelag/kubelag/converter"
 	"github.com/kubelag/kubelag/internal/cli/view/viewtest"
 	"github.com/kubelag/kubelag/internal/dev/tracetest"
-	"github.com/kubelag/kubelag/internal/diagnose"
 	"github.com/kubelag/kubelag/internal/model/attr"
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
@@ -29,7 +28,7 @@ func write(t *testing.T, limit int, roots []*tree.Span) (*Page, string) {
 		page.Add(root)
 	}
 	var html strings.Builder
-	require.NoError(t, page.Write(&html, diagnose.Report{}, nil))
+	require.NoError(t, page.Write(&html, Results{}))
 	return page, html.String()
 }
 

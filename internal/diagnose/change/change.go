@@ -96,7 +96,7 @@ func (s *Side) Pause() { s.last = time.Time{} }
 // Compare finds the changes.
 func Compare(before, after *Side) Report {
 	r := Report{Before: before.finish(), After: after.finish(), Changes: []Change{}}
-	r.Covers = slices.Concat([]string{}, before.notes("Before"), after.notes("After"))
+	r.Covers = append([]string{}, slices.Concat(before.notes("Before"), after.notes("After"))...)
 	if why := cmp.Or(before.tooLittle("Before"), after.tooLittle("After")); why != "" {
 		r.Summary = why
 		return r

@@ -46,7 +46,7 @@ type Coverage struct {
 	FilteredOut string
 }
 
-// Also makes a Tap feed another's Trace and Request, after its own.
+// Also makes a Tap feed another's Trace, Fact and Request, after its own.
 func (t *Tap) Also(other Tap) {
 	if first, second := t.Trace, other.Trace; second != nil {
 		t.Trace = func(root *tree.Span, hidden bool) {
@@ -56,6 +56,7 @@ func (t *Tap) Also(other Tap) {
 			second(root, hidden)
 		}
 	}
+	t.Fact = Both(t.Fact, other.Fact)
 	t.Request = Both(t.Request, other.Request)
 }
 

@@ -4,37 +4,34 @@ const MOST_CARDS = 4;
 function drawDiagnosis({ report, advice, omitted, rows }, app) {
   const card = (layer, title, detail, ...body) =>
     el("article", { class: "panel finding", style: colourOf(layer) }, el("h2", null, title), el("p", { class: "hint" }, detail), ...body);
-  const fileName = (source) => source.replace(/^.*[\\/]/, "");
-  const reveal = () => $("trace").scrollIntoView({ block: "nearest" });
-  const cite = (source, traceID, text) =>
-    el("div", { title: `${source} ${text}` }, app.find(traceID) ? el("a", { href: "#" + traceID, onclick: reveal }, fileName(source)) : fileName(source), " ", text);
   const shares = (list) => list.map((s) => `${s.name} ${Math.round(100 * s.share)}%`).join(", ");
 
   const causes = report.causes.map(({ worst, ...c }) => {
-    const [from, to] = [micros(worst.start), micros(worst.end)];
-    const zoom = el("button", { class: "link", onclick: () => app.setRange([from - 1e6, to + 1e6]) }, `${stamp(from).slice(0, 19)} for ${formatLength(to - from)}`);
-    const extent = [count(c.incidents, "incident"), formatLength(c.seconds * 1e6), c.requests && count(c.requests, "request"), c.failed && `${c.failed} failed`];
+    const place = report.incidents.findIndex((i) => i.cause === worst.cause && i.start === worst.start && i.culprit === worst.culprit);
+    const zoom = el("button", { class: "link", onclick: () => app.chooseIncident(place) }, describeStretch(stretchOf(worst)));
+    const extent = [c.confidence, count(c.incidents, "incident"), formatLength(c.seconds * 1e6), c.requests && count(c.requests, "request"), c.failed && `${c.failed} failed`];
     return card(CAUSE_LAYERS[c.cause] ?? "etcd", [c.cause, c.culprits.slice(0, 3).join(", ")].filter(Boolean).join(": "), extent.filter(Boolean).join(" · "),
-      el("p", null, c.culprits.length > 1 && worst.culprit && worst.culprit + ": ", worst.summary),
-      facts([c.incidents > 1 ? "Worst" : "When", zoom], ["Suffered", c.victims.map((v) => v.name).join(", ")],
-        ["Evidence", worst.evidence.slice(0, 2).map((e) => cite(e.source, e.trace_id, e.text))], ["Next", worst.next_step]));
+      el("p", null, c.culprits.length > 1 && worst.culprit && worst.culprit + ": ", prose(worst.summary)),
+      facts([c.incidents > 1 ? "Worst" : "When", zoom], ...doubtsOf(worst), ["Suffered", c.victims.map((v) => v.name).join(", ")],
+        ["Evidence", worst.evidence.slice(0, 2).map((e) => cited(app, e, e.text, e.line))], ["Next", prose(worst.next_step)]));
   });
   const leases = report.lost_leases.slice(0, MOST_CARDS).map((l) =>
     card("client", "lost lease " + l.lease, `${l.service} · ${count(l.losses.length, "time")}`,
-      facts(["When", stamp(micros(l.time))], ["Why", l.summary], ["Evidence", [cite(l.source, "", ""), l.renewal && cite(l.renewal.source, l.renewal.trace_id, l.renewal.name)]])));
+      facts(["When", timeButton(app, [micros(l.time), micros(l.time)])], ["Why", prose(l.summary)],
+        ["Evidence", [cited(app, l), l.error && cited(app, l.error, l.error.text, l.error.line), l.renewal && cited(app, l.renewal, l.renewal.name)]])));
   const loops = report.stuck_controllers.slice(0, MOST_CARDS).map((l) =>
     card("controller", `${l.state}: ${l.controller} ${l.object}`,
       [count(l.attempts, "attempt") + " in " + formatLength(micros(l.end) - micros(l.start)), l.errors && `${l.errors} failed`, l.backoff].filter(Boolean).join(" · "),
-      el("p", { class: l.state === "failing" ? "alarm" : "" }, l.message), facts(["Last attempt", cite(l.source, l.trace_id, "")],
-        ["Attempts", el("button", { class: "link", onclick: () => app.search(`${l.controller} ${l.object}`) }, "list them")])));
+      el("p", { class: l.state === "failing" ? "alarm" : "" }, l.message), facts(["Last attempt", cited(app, l)],
+        ["Attempts", el("button", { class: "link", onclick: () => app.search(attemptsQuery(l)) }, "list them")])));
   const layers = report.layers.filter((l) => l.share >= 0.005);
   const totals = layers.length > 0 && el("article", { class: "panel totals" },
     el("div", null, el("div", { class: "shares" }, layers.map((l) => el("span", { style: { ...colourOf(l.name), flex: l.share } }))),
       el("span", { class: "keyed hint" }, "Time in"), layers.map((l) => keyed(l.name, `${l.name} ${Math.round(100 * l.share)}%`))),
     facts(["Clients", shares(report.clients)], ["Resources", shares(report.resources)]));
 
-  $("summary").textContent = report.summary;
-  $("diagnosis").append(...causes, ...leases, ...loops);
+  $("summary").replaceChildren(...prose(report.summary));
+  $("diagnosis").append(...causes, ...leases, ...loops, ...otherCards(report, app));
   if (totals) $("diagnosis").after(totals);
   const hidden = report.lost_leases.length - leases.length + report.stuck_controllers.length - loops.length;
   const notes = [
@@ -44,5 +41,5 @@ function drawDiagnosis({ report, advice, omitted, rows }, app) {
     "Times are in UTC.",
     ...(advice ?? []),
   ];
-  $("notes").append(...notes.filter(Boolean).map((note) => el("p", null, note)));
+  $("notes").append(...notes.filter(Boolean).map((note) => el("p", null, prose(note))));
 }

@@ -1,81 +1,142 @@
 async function main() {
   const index = await unpack("index");
-  const byID = new Map();
+  const find = makeFinder(index.rows);
+  const bySpan = new Map(index.rows.map((row) => [row.span, row]));
   index.rows.forEach((row, i) => {
     row.place = i;
-    row.text = [row.name, row.object, row.who, row.status, row.error, row.layer, row.audit, row.trace].join(" ").toLowerCase();
-    byID.set(row.span, row);
-    if (!byID.has(row.trace)) byID.set(row.trace, row);
+    row.text = searchedText(row);
+    if (bySpan.has(row.previous)) bySpan.get(row.previous).next = row;
   });
-  const state = { rows: [], range: null, chosen: null, sort: { key: "length", down: true } };
+  const state = { ...readAddress(), rows: [], chosen: null };
   let sorted = index.rows;
   let chunk = {};
   // The page opens on a slow trace that shows where its time went, if one does.
   const opening = sorted.slice(0, 10).find((row) => row.layer !== "unknown" && row.layer !== "apiserver") ?? sorted[0];
 
   const app = {
-    find: (traceID, spanID) => byID.get(spanID) ?? byID.get(traceID.replaceAll("-", "")),
+    find: (traceID, spanID) => find(traceID, spanID)[0],
     // The address is what says which trace is shown, so that each has its own.
-    choose(row, { replace } = {}) {
-      if (row && replace) location.replace(`#${row.trace}/${row.span}`);
-      else if (row) location.hash = `${row.trace}/${row.span}`;
+    async choose(row, { replace } = {}) {
+      if (!row) return;
+      await go({ target: `${row.trace}/${row.span}` }, replace);
+      if (!replace && isStacked()) reveal();
+    },
+    async visit(target) {
+      await go({ target });
+      reveal();
+      $("spans")?.focus({ preventScroll: true });
     },
     setRange(range) {
-      state.range = range && range[1] - range[0] < 1e3 ? state.range : range;
-      filter();
+      if (!range || range[1] - range[0] >= 1e3) go({ range: times.clamp(range), incident: null });
     },
-    search(text) {
-      $("search").value = text;
-      filter();
+    chooseIncident(incident) {
+      go({ incident, range: incident === null ? null : times.clamp(around(stretchOf(incidents[incident]))) });
+      $("incident").scrollIntoView({ block: "nearest" });
+    },
+    async search(query) {
+      await go({ query, sort: { key: "start", down: false } });
+      if (state.rows.length > 0) await app.choose(state.rows[0], { replace: true });
+      $("list").scrollIntoView({ block: "nearest" });
     },
     sortBy(key) {
-      state.sort = { key, down: key === state.sort.key ? !state.sort.down : key === "length" || key === "status" };
-      const sign = state.sort.down ? -1 : 1;
-      sorted = index.rows.toSorted((a, b) => sign * (((a[key] ?? "") > (b[key] ?? "")) - ((a[key] ?? "") < (b[key] ?? ""))));
-      filter();
+      go({ sort: { key, down: key === state.sort.key ? !state.sort.down : key === "length" || key === "status" } }, true);
     },
   };
-  const views = [makePlot(index.rows, index.report.incidents, app), makeTable(index.rows, app)];
+  const incidents = index.report.incidents ?? [];
+  const traffic = unpackTraffic(index.traffic);
+  const bands = index.changes ? sideBands(index.changes, app) : incidentBands(incidents, app);
+  const times = timesOf(index, traffic, bands);
+  $("traces-in-time").hidden = index.rows.length === 0;
+  $("traces").hidden = Boolean(index.changes);
+  const views = [
+    makeTimeline(index, { traffic, times, bands }, app), makeIncidents(incidents, app), makeClients(index, traffic, app),
+    makePlot(index.rows, incidents, times, app), makeTable(index.rows, app), () => drawMisses(app, state, state.outside),
+  ];
   const draw = () => views.forEach((view) => view(state));
+  const isStacked = () => $("trace").offsetTop > $("list").offsetTop;
+  const reveal = () => $("trace").scrollIntoView({ block: "nearest" });
+
+  function go(change, replace) {
+    writeAddress({ ...state, ...change }, replace);
+    return show(change);
+  }
+
+  async function show(change) {
+    Object.assign(state, change);
+    if ($("search").value !== state.query) $("search").value = state.query;
+    if ("sort" in change) sorted = sortRows(index.rows, state.sort);
+    if ("sort" in change || "query" in change || "range" in change) filter();
+    if ("target" in change) await open();
+  }
 
   function filter() {
-    const words = $("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-    const [from, to] = state.range ?? [-Infinity, Infinity];
-    state.rows = sorted.filter((row) => row.start <= to && row.start + row.length >= from && words.every((word) => row.text.includes(word)));
+    const matches = sorted.filter(matcherOf(state.query));
+    state.rows = matches.filter((row) => overlaps([row.start, row.start + row.length], state.range));
+    state.outside = matches.length - state.rows.length;
     const part = state.rows.length < sorted.length ? state.rows.length.toLocaleString("en") + " of " : "";
     $("count").textContent = part + count(sorted.length, index.omitted ? "slowest trace" : "trace");
     $("reset").hidden = !state.range;
     draw();
   }
 
-  async function open() {
-    const wanted = location.hash.slice(1);
-    const row = wanted ? app.find(...wanted.split("/")) : opening;
-    state.chosen = row;
-    draw();
-    if (!row) return $("trace").replaceChildren(el("p", { class: "hint" }, wanted ? "That trace is not on this page." : "There are no traces."));
+  async function treeOf(row) {
     const id = "chunk-" + Math.floor(row.place / index.chunkSize);
     if (chunk.id !== id) chunk = { id, trees: unpack(id) };
-    const trees = await chunk.trees;
-    if (state.chosen === row) drawWaterfall(row, trees[row.place % index.chunkSize], index.names, app);
+    return (await chunk.trees)[row.place % index.chunkSize];
   }
 
-  $("search").addEventListener("input", filter);
+  // Several requests may share one caller's trace, and only their trees say which has a span.
+  async function holderOf(rows, spanID) {
+    const holds = (span) => span.i === spanID || (span.c ?? []).some(holds);
+    for (const row of rows) if (holds(await treeOf(row))) return row;
+    return rows[0];
+  }
+
+  async function open() {
+    const wanted = state.target;
+    const [traceID, spanID] = wanted.split("/");
+    const rows = wanted ? find(traceID, spanID) : [opening];
+    const row = rows.length > 1 && spanID ? await holderOf(rows, spanID) : rows[0];
+    if (state.target !== wanted) return;
+    state.chosen = row ?? null;
+    draw();
+    if (!row) return $("trace").replaceChildren(el("p", { class: "hint" }, wanted ? "That trace is not on this page." : "There are no traces."));
+    const tree = await treeOf(row);
+    if (state.target === wanted) drawWaterfall(row, tree, index.names, app, spanID ?? row.span);
+  }
+
+  async function follow() {
+    const address = readAddress();
+    const moved = address.target !== "" && (address.target !== state.target || !state.chosen);
+    await show({ ...address, range: times.clamp(address.range) });
+    if (moved) reveal();
+  }
+
+  // One search is one step for Back, however many letters it has.
+  let typing = false;
+  $("search").addEventListener("blur", () => (typing = false));
+  $("search").addEventListener("input", () => {
+    go({ query: $("search").value }, typing);
+    typing = true;
+  });
   $("search").addEventListener("keydown", (event) => {
     if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+    event.preventDefault();
+    if (state.rows.length === 0 && state.outside > 0) app.setRange(null);
+    $("rows").focus({ preventScroll: true });
     app.choose(state.rows[0]);
-    $("rows").focus();
   });
   $("reset").addEventListener("click", () => app.setRange(null));
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === $("search")) return;
     event.preventDefault();
     $("search").focus();
+    $("search").select();
   });
-  addEventListener("hashchange", open);
-  drawDiagnosis(index, app);
-  filter();
-  await open();
+  addEventListener("popstate", follow);
+  if (index.changes) drawChanges(index.changes);
+  else drawDiagnosis(index, app);
+  await follow();
 }
 
 main().catch((error) => {

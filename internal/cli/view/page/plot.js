@@ -1,42 +1,37 @@
 const STRIPS = { webhook: 0, "expensive-list": 5 };
 
 // The plot of duration against time. It is a canvas, since it may hold 50,000 points.
-function makePlot(allRows, incidents, app) {
+function makePlot(allRows, incidents, times, app) {
   const canvas = $("plot");
   const pen = canvas.getContext("2d");
-  const margin = { left: 52, right: 12, top: 12, bottom: 20 };
+  const margin = { ...AXIS_MARGIN, top: 12, bottom: 20 };
   const shortest = 100;
-  let [first, last, least, most] = [Infinity, -Infinity, Infinity, 1e3];
-  // A process may have started weeks before anything was slow.
+  let [least, most] = [Infinity, 1e3];
   const work = allRows.filter((row) => row.name !== "process start");
   for (const row of work.length ? work : allRows) {
-    [first, last] = [Math.min(first, row.start), Math.max(last, row.start + row.length)];
     most = Math.max(most, row.length);
     if (row.length >= shortest) least = Math.min(least, row.length);
   }
   // Instants sit on the floor and do not stretch the axis.
   least = Math.min(least, most / 10) / 1.5;
-  const pad = Math.max((last - first) / 100, 1e5);
-  const whole = allRows.length ? [first - pad, last + pad] : [0, 1e6];
   let shown = { rows: [], range: null, chosen: null };
   let drag = null;
 
-  const range = () => shown.range ?? whole;
+  let axis = times.axis(null, canvas.clientWidth);
   const width = () => canvas.clientWidth - margin.left - margin.right;
   const height = () => canvas.clientHeight - margin.top - margin.bottom;
-  const timeAt = (px) => range()[0] + ((px - margin.left) / width()) * (range()[1] - range()[0]);
+  const timeAt = (px) => axis.timeAt(px);
 
   // Reading the layout for each point would be slow, so the scales are made once for each drawing.
   function scales() {
-    const [[from, to], w, h] = [range(), width(), height()];
+    const h = height();
     return {
-      x: (time) => margin.left + ((time - from) / (to - from)) * w,
+      x: axis.x,
       y: (length) => margin.top + h * (1 - Math.log(Math.max(length, least) / least) / Math.log((1.3 * most) / least)),
     };
   }
 
   function drawAxes({ x, y }, ink) {
-    const [from, to] = range();
     [pen.font, pen.textBaseline, pen.textAlign] = ["11px " + getComputedStyle(canvas).fontFamily, "middle", "right"];
     for (let decade = shortest; decade < 1.3 * most; decade *= 10) {
       for (const length of (most / least > 1e3 ? [1] : [1, 3]).map((n) => n * decade).filter((l) => l >= least && l < 1.3 * most)) {
@@ -46,14 +41,12 @@ function makePlot(allRows, incidents, app) {
         pen.fillText(formatLength(length).replace(/\.0+ /, " "), margin.left - 6, y(length));
       }
     }
-    const wanted = (to - from) / (width() / 110);
-    const steps = [0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10800, 21600, 86400].map((s) => s * 1e6);
-    const step = steps.find((s) => s >= wanted) ?? Math.ceil(wanted / 86400e6) * 86400e6;
-    const [cutFrom, cutTo] = step >= 86400e6 ? [0, 10] : step >= 3600e6 ? [5, 16] : [11, step < 1e6 ? 23 : 19];
+    pen.fillStyle = ink("line");
+    for (const [from, to] of axis.folds) pen.fillRect(x(from), margin.top, x(to) - x(from), height());
     [pen.textAlign, pen.fillStyle] = ["center", ink("soft")];
-    for (let time = Math.ceil(from / step) * step; x(time) < canvas.clientWidth - 36; time += step) {
-      pen.fillRect(x(time), margin.top + height(), 1, 4);
-      pen.fillText(stamp(time).slice(cutFrom, cutTo), x(time), canvas.clientHeight - 8);
+    for (const tick of axis.ticks) {
+      pen.fillRect(tick.x, margin.top + height(), 1, 4);
+      pen.fillText(tick.label, tick.x, canvas.clientHeight - 8);
     }
   }
 
@@ -83,6 +76,7 @@ function makePlot(allRows, incidents, app) {
     [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio];
     pen.scale(devicePixelRatio, devicePixelRatio);
     if (allRows.length === 0) return;
+    if (!drag) axis = times.axis(shown.range, canvas.clientWidth);
     const { x, y } = scales();
     drawAxes({ x, y }, ink);
     pen.beginPath();
@@ -97,7 +91,7 @@ function makePlot(allRows, incidents, app) {
       for (const row of shown.rows) if (row.layer === layer) pen.fillRect(x(row.start) - size / 2, y(row.length) - size / 2, size, size);
     }
     [pen.globalAlpha, pen.strokeStyle] = [1, ink("alarm")];
-    for (const row of shown.rows) if (row.error) pen.strokeRect(x(row.start) - size / 2 - 1, y(row.length) - size / 2 - 1, size + 2, size + 2);
+    for (const row of shown.rows) if (row.failed) pen.strokeRect(x(row.start) - size / 2 - 1, y(row.length) - size / 2 - 1, size + 2, size + 2);
     if (shown.chosen) {
       [pen.strokeStyle, pen.lineWidth] = [ink("ink"), 2];
       pen.beginPath();
@@ -144,10 +138,8 @@ function makePlot(allRows, incidents, app) {
   });
   canvas.addEventListener("dblclick", () => app.setRange(null));
   canvas.addEventListener("keydown", (event) => {
-    const [from, to] = range();
-    const quarter = (to - from) / 4;
-    const by = { "+": [1, -1], "=": [1, -1], "-": [-2, 2], ArrowLeft: [-1, -1], ArrowRight: [1, 1] }[event.key];
-    if (by && !event.ctrlKey && !event.metaKey) app.setRange([from + by[0] * quarter, to + by[1] * quarter]);
+    const range = steered(event, axis, shown.chosen?.start);
+    if (range) app.setRange(range);
     if (event.key === "Escape") app.setRange(null);
   });
   new ResizeObserver(draw).observe(canvas);
@@ -155,7 +147,7 @@ function makePlot(allRows, incidents, app) {
 
   const present = new Set(work.map((row) => row.layer));
   $("legend").append(...LAYERS.filter((layer) => present.has(layer)).map((layer) => keyed(layer, layer)));
-  if (allRows.some((row) => row.error)) $("legend").append(el("span", { class: "keyed alarm" }, "□ failed"));
+  if (allRows.some((row) => row.failed)) $("legend").append(el("span", { class: "keyed alarm" }, "□ failed"));
   for (const cause of new Set(incidents.map((i) => (i.cause in STRIPS ? i.cause : "")))) {
     const swatch = el("span", cause ? { class: "swatch strip", style: colourOf(CAUSE_LAYERS[cause]) } : { class: "swatch" });
     $("legend").append(el("span", { class: "keyed hint" }, swatch, cause + " incident"));

@@ -11,11 +11,11 @@ function makeTable(allRows, app) {
   function drawRow(row, i) {
     const chosen = row === shown.chosen;
     return el("div", { class: "row", role: "option", id: "row-" + row.span, "aria-selected": chosen, style: { top: i * ROW_HEIGHT + "px" }, onclick: () => app.choose(row) },
-      el("span", { class: "hint", title: stamp(row.start) }, dated ? stamp(row.start).slice(0, 19) : stamp(row.start).slice(11)),
+      el("span", { class: "hint", title: stamp(row.start) }, dated && el("span", { class: "full-time" }, stamp(row.start).slice(0, 11)), stamp(row.start).slice(11, 19), !dated && el("span", { class: "full-time" }, stamp(row.start).slice(19))),
       el("span", null, dot(row.layer), row.atLeast && "≥", formatLength(row.length)),
       el("span", { title: row.object ?? "" }, row.name, " ", el("span", { class: "hint" }, row.object)),
       el("span", { class: "hint", title: row.who }, row.who),
-      el("span", { class: row.error ? "alarm" : "hint" }, row.status ?? (row.error && "failed")));
+      el("span", { class: row.failed ? "alarm" : "hint" }, row.status ?? (row.failed && "failed")));
   }
 
   function drawRows() {

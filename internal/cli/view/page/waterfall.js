@@ -4,17 +4,18 @@ const ESTIMATES = {
   length_at_least: ["≥", "bound", "Its start or end is not logged; it lasted at least this long."],
   end_at_most: ["≤", "bound", "Its end is not logged; it lasted at most this long."],
 };
-const RELATIONS = { waited_for: "Waited for", candidate: "May belong to", caller: "Caller", previous_attempt: "Previous attempt", request: "Request" };
+const RELATIONS = { waited_for: "Waited for", candidate: "May belong to", caller: "Caller", previous_attempt: "Previous attempt", request: "Request", served_by: "Served by", native: "Native trace" };
 
-function drawWaterfall(row, root, names, app) {
+function drawWaterfall(row, root, names, app, spanID) {
   const named = (pairs) => Object.fromEntries(Object.entries(pairs).map(([key, value]) => [names[key], value]));
   const spans = [];
-  (function flatten(span, depth, outerSource) {
+  (function flatten(span, depth, outerSource, outerLine) {
     const attributes = named(span.a);
     const path = attributes["log.file.path"];
     const source = path ? `${path}:${attributes["log.file.record_number"]}` : outerSource;
-    spans.push({ ...span, name: names[span.n], attributes, resource: named(JSON.parse(names[span.r])), depth, source });
-    for (const child of span.c ?? []) flatten(child, depth + 1, source);
+    const line = path ? attributes["log.record.original"] : outerLine;
+    spans.push({ ...span, line, name: names[span.n], attributes, resource: named(JSON.parse(names[span.r])), depth, source });
+    for (const child of span.c ?? []) flatten(child, depth + 1, source, line);
   })(root, 0, "");
   const total = spans.reduce((end, s) => Math.max(end, s.s + s.d), 1);
   const percent = (us) => (100 * us) / total + "%";
@@ -37,14 +38,16 @@ function drawWaterfall(row, root, names, app) {
     const to = app.find(link.t, link.i);
     const chance = a["kubelag.join.confidence"] && ` (${Math.round(100 * a["kubelag.join.confidence"])}%)`;
     const target = to?.span === link.i
-      ? el("a", { href: `#${link.t}/${link.i}` }, `${to.name} ${to.object ?? ""} · ${formatLength(to.length)}`)
+      ? linkTo(to)
       : el("span", { class: "hint" }, `trace ${link.t}, which is not on this page`);
-    return [RELATIONS[a["kubelag.link"]], [target, chance]];
+    return [RELATIONS[a["kubelag.link"]], [target, chance, link.w && `: ${link.w}`]];
   }
+
+  const linkTo = (to) => traceLink(app, { trace_id: to.trace, span_id: to.span }, `${to.name} ${to.object ?? ""} · ${formatLength(to.length)}`);
 
   function describe(span) {
     const a = span.attributes;
-    const table = (entries) => facts(...Object.entries(entries).filter(([key]) => !key.startsWith("log.file.")).sort());
+    const table = (entries) => facts(...Object.entries(entries).filter(([key]) => !key.startsWith("log.file.") && key !== "log.record.original").sort());
     const doubts = [
       ESTIMATES[a["kubelag.time.estimated"]]?.[2],
       a["kubelag.time.assumed"] && `The logs do not give its ${a["kubelag.time.assumed"].replace(",", " or ")}, so that is assumed.`,
@@ -57,7 +60,8 @@ function drawWaterfall(row, root, names, app) {
     return [
       el("h2", null, span.name),
       facts(["Error", span.e && el("span", { class: "alarm" }, span.e)], ["Source", span.source && el("span", { class: "mono" }, span.source)],
-        ["Time", doubts.filter(Boolean).join(" ")], ["Join", join], ...(span.l ?? []).map(describeLink)),
+        ["Line", span.line && quoted(span.line)], ["Time", doubts.filter(Boolean).join(" ")], ["Join", join], ...(span.l ?? []).map(describeLink),
+        ["Next attempt", span.depth === 0 && row.next && linkTo(row.next)]),
       span.v && el("h3", null, span.x ? `Lines (${span.x} more are left out)` : "Lines"),
       span.v && facts(...span.v.map((e) => ["+" + formatLength(e.s), [e.n, named(e.a)["exception.message"]].filter(Boolean).join(": ")])),
       el("h3", null, "Attributes"), table(a), el("h3", null, "Logged by"), table(span.resource),
@@ -81,11 +85,12 @@ function drawWaterfall(row, root, names, app) {
     details.scrollTop = 0;
   }
 
-  select(0);
+  select(Math.max(spans.findIndex((span) => span.i === spanID), 0));
   const hadFocus = $("trace").contains(document.activeElement);
   $("trace").replaceChildren(
     el("h2", null, [row.name, row.object].filter(Boolean).join(" ")),
     el("p", { class: "hint" }, [stamp(row.start), row.who, row.audit ? "audit id " + row.audit : "trace " + row.trace].filter(Boolean).join(" · ")),
     list, details);
+  list.scrollTop = lines[selected].offsetTop - lines[0].offsetTop - list.clientHeight / 2;
   if (hadFocus) list.focus();
 }
