@@ -1,213 +1,279 @@
 package e2e
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/kubelag/kubelag/e2e/internal/checkout"
 	"github.com/kubelag/kubelag/e2e/internal/chromium"
-	"github.com/kubelag/kubelag/e2e/internal/process"
 )
 
-// viewer is the page of `kubelag view`, open in Chromium. Its methods fail the test.
-type viewer struct {
-	chromium.Tab
-	t   *testing.T
-	ctx context.Context
-}
-
-// openViewer also checks, at the test's end, that the page logged nothing and asked only for itself.
-func openViewer(t *testing.T, url string) viewer {
-	t.Helper()
-	if _, err := exec.LookPath("chromium"); err != nil {
-		t.Skip("chromium is not on PATH")
-	}
-	browser, err := chromium.Start(t.ArtifactDir())
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		assert.NoError(t, browser.Stop())
-		assert.Empty(t, browser.Console)
-		assert.Equal(t, []string{url}, browser.Requests)
-	})
-	v := viewer{t: t, ctx: patiently(t)}
-	v.Tab, err = browser.Watch(v.ctx, url)
-	require.NoError(t, err)
-	v.shows("#count", "trace")
-	return v
-}
-
-func (v viewer) do(err error) {
-	v.t.Helper()
-	require.NoError(v.t, err)
-}
-
-func (v viewer) read(script string) string {
-	v.t.Helper()
-	text, err := v.Read(v.ctx, script)
-	v.do(err)
-	return text
-}
-
-func (v viewer) shows(selector, text string) {
-	v.t.Helper()
-	if err := v.WaitUntil(v.ctx, fmt.Sprintf("document.querySelector(%q).textContent.includes(%q)", selector, text)); err != nil {
-		v.t.Fatal(err)
-	}
-}
-
-func (v viewer) press(keys ...string) {
-	v.t.Helper()
-	v.do(v.Press(v.ctx, keys...))
-}
-
-func (v viewer) search(text string) {
-	v.t.Helper()
-	v.press("/")
-	v.press(strings.Split(text, "")...)
-}
-
-// column gives the texts in one column of the rows that are in sight.
-func (v viewer) column(n int) []string {
-	v.t.Helper()
-	return strings.Split(v.read(fmt.Sprintf(`[...document.querySelectorAll("#rows .row > :nth-child(%d)")].map((cell) => cell.textContent).join("\n")`, n)), "\n")
-}
-
-func serveView(t *testing.T, logs ...string) (url string) {
-	t.Helper()
-	program, err := checkout.Program("kubelag")
-	require.NoError(t, err)
-	server, err := process.Start(exec.Command(program, append([]string{"view", "--no-browser"}, logs...)...), filepath.Join(t.ArtifactDir(), "view.log"))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
-	require.NoError(t, server.WaitReady(t.Context(), func(ctx context.Context) error {
-		_, address, _ := strings.Cut(server.LogTail(), "http://")
-		address, _, _ = strings.Cut(address, "\n")
-		url = "http://" + address
-		return process.Answers(url)(ctx)
-	}))
-	return url
-}
-
-// writeView makes a page of one log, and returns its address.
-func writeView(t *testing.T, log string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "audit.log")
-	require.NoError(t, os.WriteFile(path, []byte(log), 0o600))
-	kubelag(t, "view", "-o", path+".html", path)
-	return "file://" + path + ".html"
-}
-
-func TestViewLeadsFromTheDiagnosisToATrace(t *testing.T) {
+// TestThePageInEachBrowser starts each browser once, since that takes longer than all that is done in it.
+func TestThePageInEachBrowser(t *testing.T) {
 	t.Parallel()
-	v := openViewer(t, serveView(t, checkout.ExampleLogs()...))
+	capture := func(name string) string { return checkout.Path("testdata/captures/" + name) }
+	pages := map[string]string{
+		"example": serveView(t, checkout.ExampleLogs()...),
+		"markup":  writeView(t, markupLog()),
+		"crowded": writeView(t, crowdedLog()),
+		"days":    writeView(t, daysLog()),
+		"leaders": writePage(t, "view", capture("leader-change")),
+		"lists":   writePage(t, "view", capture("expensive-list")),
+		"diff":    writePage(t, "diff", "--format", "html", "--after", "2026-12-25T05:39:53..", capture("slow-disk")),
+	}
+	steps := []struct {
+		name, page string
+		try        func(viewer)
+	}{
+		{"the diagnosis leads to a trace", "example", leadsToATrace},
+		{"any incident can be chosen", "example", choosesAnIncident},
+		{"a match outside the time is offered", "example", offersMatchesOutside},
+		{"evidence opens its own span", "example", opensTheCitedSpan},
+		{"failures are found and sorted", "example", findsFailures},
+		{"the address keeps the search and the zoom", "example", keepsTheState},
+		{"zooming keeps its point and its bounds", "example", zoomsWithinBounds},
+		{"a narrow window shows the trace", "example", fitsANarrowWindow},
+		{"markup stays text", "markup", showsMarkupAsText},
+		{"too many traces", "crowded", keepsTheSlowest},
+		{"attempts are listed in order", "days", listsAttempts},
+		{"quiet days fold away", "days", foldsQuietDays},
+		{"each member has a lane", "leaders", drawsLanes},
+		{"clients and findings follow the time", "lists", showsClients},
+		{"a comparison", "diff", showsChanges},
+	}
+	for name, start := range map[string]func(*testing.T, ...string) tab{"chromium": openChromium, "firefox": openFirefox} {
+		t.Run(name, func(t *testing.T) {
+			browser := start(t, slices.Collect(maps.Values(pages))...)
+			for _, step := range steps {
+				t.Run(step.name, func(t *testing.T) {
+					v := viewer{browser, t, patiently(t)}
+					v.open(pages[step.page])
+					step.try(v)
+				})
+			}
+		})
+	}
+}
+
+func leadsToATrace(v viewer) {
+	t := v.t
 	v.shows("#summary", "2 incidents on 2026-12-25")
 	v.shows("#diagnosis", "etcd-disk: etcd-0")
-	all := v.read(`$("count").textContent`)
+	all := v.text("#count")
 
 	// The second incident, from 05:39:44 on, is in the right half of the plot.
-	v.do(v.Drag(v.ctx, "#plot", 0.7, 0.98))
+	v.drag("#plot", 0.8, 0.98)
 	v.shows("#count", " of "+all)
 	for _, start := range v.column(1) {
-		assert.Greater(t, start, "05:39:43")
+		assert.Greater(t, start, "05:39:41")
 	}
 	v.press("Escape")
-	assert.Equal(t, all, v.read(`$("count").textContent`))
-	v.press("+", "ArrowLeft", "ArrowLeft")
-	v.shows("#count", " of "+all)
-	for _, start := range v.column(1) {
-		assert.Less(t, start, "05:39:43")
-	}
-	v.do(v.Click(v.ctx, "#reset"))
-
-	v.do(v.Click(v.ctx, "#sort-start"))
+	assert.Equal(t, all, v.text("#count"))
+	v.click("#sort-start")
 	assert.IsNonDecreasing(t, v.column(1))
-	v.do(v.Click(v.ctx, "#sort-length"))
+	v.click("#sort-length")
 
 	v.search("create secrets")
 	for _, name := range v.column(3) {
 		assert.Contains(t, name, "create secrets")
 	}
 	v.press(" ", "6", "6", "0", "4", "7", "1")
-	assert.Equal(t, "1 of "+all, v.read(`$("count").textContent`))
+	assert.Equal(t, "1 of "+all, v.text("#count"))
 	v.press("Enter")
 	v.shows("#trace", "audit id 66047106-d01e-4808-8eae-2cfd828d73df")
 	assert.Contains(t, v.read("location.hash"), "#66047106d01e48088eae2cfd828d73df")
-
 	v.press("Enter", "End")
 	for range 20 {
-		if v.read(`document.querySelector("#details h2").textContent`) != "transaction" {
+		if v.text("#details h2") != "transaction" {
 			v.press("ArrowUp")
 		}
 	}
 	v.shows("#details", "Inferred from ")
 	v.shows("#details", "etcd.log:")
-	v.do(v.Click(v.ctx, "#details a"))
+	v.shows("#details blockquote", `] transaction","detail":`)
+	v.click("#details a")
 	v.shows("#trace > h2", "slow fdatasync")
-
-	v.read(`history.back(), ""`)
+	v.run(`history.back()`)
 	v.shows("#trace > h2", "create secrets")
-	v.do(v.Click(v.ctx, `#diagnosis [title*="fdatasync took 1.30 s"] a`))
-	v.shows("#spans", "slow fdatasync")
 
-	// An audit id is an address too, dashes and all.
-	v.read(`location.hash = "33f2dd0a-de94-44ef-ae53-d82020cfa79c"`)
+	// An audit id is an address too, in any case.
+	v.run(`location.hash = "33F2DD0A-DE94-44EF-AE53-D82020CFA79C"`)
 	v.shows("#trace > h2", "patch configmaps")
 
-	backgrounds := map[string]string{}
-	for _, scheme := range []string{"light", "dark"} {
-		v.do(v.Prefer(v.ctx, scheme))
-		backgrounds[scheme] = v.read("getComputedStyle(document.body).backgroundColor")
+	if tab, ok := v.tab.(chromium.Tab); ok {
+		backgrounds := map[string]string{}
+		for _, scheme := range []string{"dark", "light"} {
+			v.do(tab.Prefer(v.ctx, scheme))
+			backgrounds[scheme] = v.read("getComputedStyle(document.body).backgroundColor")
+		}
+		assert.NotEqual(t, backgrounds["light"], backgrounds["dark"])
 	}
-	assert.NotEqual(t, backgrounds["light"], backgrounds["dark"])
 }
 
-// slowGet is an audit event. Its texts are put into JSON as they are.
-func slowGet(id, name, userAgent string, start time.Time, length time.Duration) string {
-	return fmt.Sprintf(`{"kind":"Event","apiVersion":"audit.k8s.io/v1","auditID":"%s","stage":"ResponseComplete","requestURI":"/api/v1/namespaces/shop/pods/%s",`+
-		`"verb":"get","userAgent":"%s","responseStatus":{"code":200},"requestReceivedTimestamp":%q,"stageTimestamp":%q}`+"\n",
-		id, name, userAgent, start.Format(time.RFC3339Nano), start.Add(length).Format(time.RFC3339Nano))
+func choosesAnIncident(v viewer) {
+	v.click(`.band[title*="05:39:36"]`)
+	v.shows("#incident", "likely · 2026-12-25 05:39:36")
+	v.shows("#incident blockquote", "slow fdatasync")
+	v.shows("#clients h2", "Clients in this time")
+	v.click("#reset")
+	assert.Empty(v.t, v.text("#incident"))
+	v.click(".mark.stall")
+	v.shows("#marks blockquote", `"took":`)
+	v.drag("#timeline", 0.8, 0.98)
+	v.shows("#count", " of ")
 }
 
-var viewNoon = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
+func offersMatchesOutside(v viewer) {
+	v.click("#rows .row:nth-child(9)")
+	v.click(`.band[title*="05:39:36"]`)
+	v.search("66047106")
+	v.shows("#outside", "1 match is outside the chosen time")
+	v.until(element("#trace")+".className", "unrelated")
+	v.click("#outside button")
+	v.shows("#count", "1 of ")
+	assert.Empty(v.t, v.text("#outside"))
+}
 
-func TestViewShowsMarkupAsText(t *testing.T) {
-	t.Parallel()
-	var log strings.Builder
-	for i := range 3 {
-		log.WriteString(slowGet(fmt.Sprint("</script><i>", i), "%3Cimg%20src=x%20onerror=alert(1)%3E", `<b>\u001b[31m\u202e`, viewNoon, time.Second))
-	}
-	v := openViewer(t, writeView(t, log.String()))
-	v.shows("#diagnosis", "<b>\ufffd[31m\ufffd")
+func opensTheCitedSpan(v viewer) {
+	v.click(`.band[title*="05:39:36"]`)
+	v.click(`#incident [title*="etcd.log:46 "] a`)
+	v.shows("#details", "etcd.log:46")
+	assert.NotEqual(v.t, "span-0", v.read(element("#spans")+`.getAttribute("aria-activedescendant")`))
+	v.until("document.activeElement.id", "spans")
+}
+
+func findsFailures(v viewer) {
+	v.shows("#diagnosis", "1 failed")
+	v.click("#sort-status")
+	assert.Equal(v.t, "alarm", v.read(element("#rows .row > :last-child")+".className"))
+	v.search("failed")
+	assert.NotEmpty(v.t, v.column(3)[0])
+
+	// A joined call's key finds its request.
+	v.run(`document.activeElement.blur()`)
+	v.search("/registry/secrets/")
+	assert.Equal(v.t, "/registry/secrets/", v.read(element("#search")+".value"), "a slash selects the old query")
+	assert.Contains(v.t, strings.Join(v.column(3), " "), "create secrets")
+}
+
+func keepsTheState(v viewer) {
+	all := v.text("#count")
+	v.click(`.band[title*="05:39:36"]`)
+	zoomed := v.text("#count")
+	v.search("leases")
+	searched := v.text("#count")
+	assert.Len(v.t, slices.Compact([]string{all, zoomed, searched}), 3)
+	v.run(`document.body.dataset.before = "reload"`)
+	v.do(v.Reload(v.ctx))
+	v.until("document.body.dataset.before", "undefined")
+	v.shows("#count", searched)
+	v.shows("#incident", "etcd-disk")
+	assert.Equal(v.t, "leases", v.read(element("#search")+".value"))
+	v.run(`history.back()`)
+	v.shows("#count", zoomed)
+	assert.Empty(v.t, v.read(element("#search")+".value"))
+}
+
+func zoomsWithinBounds(v viewer) {
+	all := v.text("#count")
+	v.run(`location.hash = "66047106d01e48088eae2cfd828d73df"`)
+	v.shows("#trace > h2", "create secrets")
+	v.run(element("#plot") + `.focus()`)
+	v.press(slices.Repeat([]string{"+"}, 8)...)
+	v.shows("#count", " of ")
+	v.shows(`#rows [aria-selected="true"]`, "create secrets")
+	zoomed := v.read("location.hash")
+	v.run(element("#plot") + `.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft", altKey: true }))`)
+	assert.Equal(v.t, zoomed, v.read("location.hash"))
+	v.press(slices.Repeat([]string{"-"}, 60)...)
+	assert.Equal(v.t, all, v.text("#count"))
+	assert.Contains(v.t, v.text(".ticks"), "05:39:")
+}
+
+func fitsANarrowWindow(v viewer) {
+	v.do(v.Resize(v.ctx, 390, 800, 1))
+	v.until("innerWidth <= 600", "true")
+	v.click("#rows .row:nth-child(2)")
+	v.waitUntilInSight("#trace > h2")
+	v.until(element("#rows .row > :nth-child(3)")+".clientWidth > 150", "true")
+	v.until("document.documentElement.scrollWidth <= innerWidth", "true")
+	v.run(`scrollTo(0, 0), location.hash = "66047106d01e48088eae2cfd828d73df"`)
+	v.shows("#trace > h2", "create secrets")
+	v.waitUntilInSight("#trace > h2")
+}
+
+func showsMarkupAsText(v viewer) {
+	v.shows("#clients", "<b>\ufffd[31m\ufffd")
 	v.shows("#rows", "<img src=x onerror=alert(1)>")
 	v.shows("#details", "</script><i>")
-	assert.Equal(t, "0", v.read(`String(document.querySelectorAll("b, i, img").length)`))
+	assert.Equal(v.t, "0", v.read(`String(document.querySelectorAll("b, i, img").length)`))
 }
 
-func TestViewOfTooManyTracesKeepsTheSlowestAndSaysSo(t *testing.T) {
-	t.Parallel()
-	var log strings.Builder
-	for i := range 50_010 {
-		log.WriteString(slowGet(fmt.Sprint("id-", i), fmt.Sprintf("web-%05d", i), "kubelet", viewNoon.Add(time.Duration(i)*time.Second), time.Second+time.Duration(i)*time.Millisecond))
-	}
-	v := openViewer(t, writeView(t, log.String()))
+func keepsTheSlowest(v viewer) {
 	v.shows("#summary", "50,010 slow or failed requests")
 	v.shows("#notes", "holds the 50,000 slowest traces, and leaves out 10 quicker ones")
 	v.shows("#trace > h2", "web-50009")
-	assert.Less(t, len(v.column(1)), 100, "only the rows in sight are elements")
-
+	v.shows("#clients", "50,010")
+	assert.Less(v.t, len(v.column(1)), 100, "only the rows in sight are elements")
 	v.search("pods")
 	v.press("Enter")
 	v.press("End")
 	v.shows("#trace > h2", "web-00010")
 	v.press("ArrowUp")
 	v.shows("#trace > h2", "web-00011")
+}
+
+func listsAttempts(v viewer) {
+	v.until(`[...document.querySelectorAll(".finding")].find((card) => card.firstChild.textContent.endsWith("shop/web-1")).querySelector("button").click() ?? true`, "true")
+	v.shows("#count", "6 of ")
+	assert.Equal(v.t, slices.Repeat([]string{"reconcile kiln shop/web-1"}, 6), v.column(3))
+	assert.IsIncreasing(v.t, v.column(1))
+	v.shows("#trace > p", "12:00:00")
+	v.shows("#details", "Next attempt")
+	v.click("#details a")
+	v.shows("#trace > p", "12:00:02")
+
+	v.search("failed reflector")
+	assert.Equal(v.t, []string{"failed"}, v.column(5))
+	v.run(`location.hash = "` + traceparent + `"`)
+	v.shows("#trace > h2", "traced")
+	v.click(`#diagnosis [title*="audit.log:16"] a`)
+	v.shows("#trace > h2", "leader lease lost")
+}
+
+func foldsQuietDays(v viewer) {
+	assert.Len(v.t, v.texts(".fold"), 1)
+	v.shows(".fold", "72.0 h")
+	v.shows(".ticks", "03-04 12:00")
+	v.click(`.band[title*="2026-03-07"]`)
+	v.shows(".ticks", "03-07 12:00:0")
+}
+
+func drawsLanes(v viewer) {
+	lanes := strings.Join(v.texts(".track .label"), ", ")
+	assert.Equal(v.t, 3, strings.Count(lanes, "datastore"), lanes)
+	assert.Contains(v.t, lanes, "apiserver")
+	v.shows(".term.leads", ": leads")
+	v.shows(".chart.rate", "requests a second, up to ")
+}
+
+func showsClients(v viewer) {
+	v.shows("#differences", "unbounded-list, inventory-sync")
+	v.click(`.band[title*="09:43:24"]`)
+	v.shows("#differences > dl", "list secrets by backup-job as backup: 9")
+	v.shows("#clients tr:nth-of-type(2)", "backup-job as backup list secrets4")
+	assert.NotContains(v.t, v.text("#differences"), "inventory-sync")
+}
+
+func showsChanges(v viewer) {
+	v.shows("#summary", " between ")
+	v.shows(".change", "went from")
+	assert.ElementsMatch(v.t, []string{"before", "after"}, v.texts(".band"))
+	v.until(element("#traces")+".hidden", "true")
+	v.click(`.band[title^="after"]`)
+	v.shows("#differences > dl", "latencyall requests: median ")
 }

@@ -97,7 +97,12 @@ func (b *Browser) Watch(ctx context.Context, url string) (Tab, error) {
 			return tab, err
 		}
 	}
-	return tab, tab.send(ctx, "Page.navigate", params{URL: url})
+	return tab, tab.Open(ctx, url)
+}
+
+// Open loads another page.
+func (t Tab) Open(ctx context.Context, url string) error {
+	return t.send(ctx, "Page.navigate", params{URL: url})
 }
 
 // WaitForTab waits until a tab's address is url.
