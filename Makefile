@@ -32,13 +32,17 @@ KINE := $(call tool,kine)
 MDATAGEN := $(call tool,mdatagen)
 
 # A conda-forge package is cached as NAME-VERSION.
+ACTIONLINT := $(CACHE)/actionlint-1.7.12/bin/actionlint
+BIOME := $(CACHE)/biome-2.4.10/bin/biome
 DUCKDB := $(CACHE)/duckdb-cli-1.5.1/bin/duckdb
 GOLANGCI_LINT := $(CACHE)/golangci-lint-2.12.2/bin/golangci-lint
+HELM := $(CACHE)/kubernetes-helm-4.2.0/bin/helm
 JAEGER_QUERY := $(CACHE)/jaeger-query-1.31.0/bin/jaeger-query
 KUBE_APISERVER := $(CACHE)/kubernetes-server-1.34.3/bin/kube-apiserver
 KUBECTL := $(CACHE)/kubernetes-client-1.34.3/bin/kubectl
 SQLITE := $(CACHE)/sqlite-3.53.4/bin/sqlite3
-FROM_CONDA := $(DUCKDB) $(GOLANGCI_LINT) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL) $(SQLITE)
+TSC := $(CACHE)/typescript-5.9.3/bin/tsc
+FROM_CONDA := $(ACTIONLINT) $(BIOME) $(DUCKDB) $(GOLANGCI_LINT) $(HELM) $(JAEGER_QUERY) $(KUBE_APISERVER) $(KUBECTL) $(SQLITE) $(TSC)
 JAEGER_UI := $(CACHE)/jaeger-ui-1.31.0-2
 
 # conda-forge has no promtool, so Prometheus is Debian's, unless one is on PATH.
@@ -87,8 +91,8 @@ jaeger: $(JAEGER) | bin ## Build Jaeger, bin/jaeger (minutes, the first time)
 jaeger-ui: $(JAEGER_UI) | bin ## Install the web UI that bin/jaeger lacks (needs micromamba)
 	ln -sfn $(JAEGER_UI) bin/jaeger-ui
 
-cluster: $(ETCD) $(KUBE_APISERVER) $(KUBECTL) | bin ## Install etcd, kube-apiserver and kubectl for the e2e tests (needs micromamba)
-	ln -sf $(ETCD) $(KUBE_APISERVER) $(KUBECTL) bin/
+cluster: $(ETCD) $(HELM) $(KUBE_APISERVER) $(KUBECTL) | bin ## Install etcd, kube-apiserver, kubectl and helm for the e2e tests (needs micromamba)
+	ln -sf $^ bin/
 
 kine: $(KINE) $(SQLITE) | bin ## Build kine and install sqlite3 for the e2e tests (needs a C compiler and micromamba)
 	ln -sf $(KINE) $(SQLITE) bin/
@@ -115,7 +119,11 @@ generate: $(MDATAGEN) ## Regenerate the code and docs that come from metadata.ya
 		(cd $$component && rm -r internal/metadata/generated_config*.go internal/metadata/generated_metrics*.go internal/metadata/testdata && \
 		sed -i.bak '/^The following metrics are emitted by default/,/^```$$/d' documentation.md && rm documentation.md.bak) || exit; done
 
-lint: $(GOLANGCI_LINT) ## Run golangci-lint and go vet on every module (needs micromamba)
+# The page's scripts in typed/ are linted and type-checked. tsc runs on the node beside it.
+lint: $(ACTIONLINT) $(BIOME) $(GOLANGCI_LINT) $(HELM) $(TSC) ## Check the Go code, the page's scripts, the workflows and the chart (needs micromamba)
+	$(ACTIONLINT) .github/workflows/*.yml
+	$(HELM) lint --strict --quiet charts/kubelag --values charts/kubelag/ci/fleet-values.yaml
+	cd internal/cli/view/page && $(BIOME) lint --error-on-warnings && CONDA_PREFIX=$(TSC:/bin/tsc=) PATH="$(dir $(TSC)):$$PATH" tsc
 	for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run ./... && go vet ./...) || exit; done
 
 apidiff: $(APIDIFF) ## Check that no exported Go name of the latest release has changed
@@ -151,19 +159,21 @@ exe = $(if $(filter windows_%,$*),.exe)
 $(filter $(CLI)_%,$(FOLDERS)): $(CLI)_%:
 	rm -rf $@ && mkdir -p $@/examples
 	$(platform) $(GO_BUILD) -ldflags '-s -w -X main.version=$(VERSION)' -o $@/ ./cmd/kubelag
+	.ci/notices $@/kubelag$(exe) > $@/THIRD_PARTY_NOTICES
 	cp -R LICENSE README.md docs $@ && cp -R examples/slow-disk examples/kubectl-lag $@/examples
 
 # The plugin is the CLI under another name.
 $(filter $(PLUGIN)_%,$(FOLDERS)): $(PLUGIN)_%: $(CLI)_%
 	rm -rf $@ && mkdir -p $@/examples
 	cp $</kubelag$(exe) $@/kubectl-lag$(exe)
-	cp LICENSE $@ && cp -R examples/kubectl-lag $@/examples
+	cp LICENSE $</THIRD_PARTY_NOTICES $@ && cp -R examples/kubectl-lag $@/examples
 
 $(filter $(OTELCOL)_%,$(FOLDERS)): $(OTELCOL)_%: $(BUILDER)
 	rm -rf $@ && mkdir -p $@/examples
 	env $(platform) 'dist.version=$(VERSION)' 'dist.output_path=$@/_build' $(BUILDER) --config otelcol-builder.yaml
 	mv $@/_build/otelcol-kubelag $@ && rm -r $@/_build
-	cp LICENSE $@ && cp -R examples/collector examples/prometheus $@/examples
+	.ci/notices $@/otelcol-kubelag > $@/THIRD_PARTY_NOTICES
+	cp LICENSE $@ && cp -R examples/collector examples/prometheus $@/examples && cp -RL charts $@
 
 $(DIST)/%.tar.gz: $(DIST)/%
 	tar -czf $@ -C $(DIST) $*

@@ -48,7 +48,7 @@ func TestAnUnpackedReleaseDoesTheMainJob(t *testing.T) {
 	assert.Equal(t, checksums.String(), readFile(t, filepath.Join(dist, "checksums.txt")))
 
 	cli := filepath.Join(home, "kubelag_"+version+"_"+platform)
-	assert.FileExists(t, filepath.Join(cli, "LICENSE"))
+	assertHasLicences(t, cli)
 	assert.Equal(t, "kubelag version "+version+"\n", runIn(t, cli, nil, "./kubelag", "--version"))
 	assertShowsJoinedTrees(t, filepath.Join(cli, "kubelag"), filepath.Join(cli, "examples/slow-disk"))
 	assertManifestInstallsThePlugin(t, dist, home, version)
@@ -58,6 +58,8 @@ func TestAnUnpackedReleaseDoesTheMainJob(t *testing.T) {
 
 	otelcol, traces := filepath.Join(home, "otelcol-kubelag_"+version+"_"+platform), filepath.Join(home, "traces.jsonl")
 	assert.Equal(t, "otelcol-kubelag version "+version+"\n", runIn(t, otelcol, nil, "./otelcol-kubelag", "--version"))
+	assertHasLicences(t, otelcol)
+	assert.Contains(t, readFile(t, filepath.Join(otelcol, "charts/kubelag/configs/gateway.yaml")), "connectors:")
 	runIn(t, otelcol, nil, "./otelcol-kubelag", "validate", "--config", "examples/collector/jaeger.yaml")
 	config := fmt.Sprintf(collectorToFile, filepath.Join(cli, "examples/slow-disk/*.log"), traces)
 	running, err := process.Start(exec.Command(filepath.Join(otelcol, "otelcol-kubelag"), "--config", "yaml:"+config), filepath.Join(t.ArtifactDir(), "collector.log"))
@@ -71,6 +73,15 @@ func TestAnUnpackedReleaseDoesTheMainJob(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func assertHasLicences(t *testing.T, dir string) {
+	t.Helper()
+	assert.FileExists(t, filepath.Join(dir, "LICENSE"))
+	notices := readFile(t, filepath.Join(dir, "THIRD_PARTY_NOTICES"))
+	for _, want := range []string{"The Go Authors", "= github.com/tidwall/gjson@", "The MIT License", "= github.com/DataDog/sketches-go@", ", NOTICE ="} {
+		assert.True(t, strings.Contains(notices, want), "the notices of %s lack %q", dir, want)
+	}
 }
 
 // krewManifest is what krew reads to install a plugin.
@@ -112,7 +123,7 @@ func assertManifestInstallsThePlugin(t *testing.T, dist, home, version string) {
 			require.NoError(t, os.Rename(file, filepath.Join(installed, move.To, filepath.Base(file))))
 		}
 	}
-	assert.FileExists(t, filepath.Join(installed, "LICENSE"))
+	assertHasLicences(t, installed)
 	assert.FileExists(t, filepath.Join(installed, "examples/kubectl-lag/role.yaml"))
 	assert.FileExists(t, filepath.Join(installed, platform.Bin))
 	assert.Contains(t, run(t, []string{"PATH=" + installed}, "kubectl", "lag", "--version"), " version "+version+"\n")

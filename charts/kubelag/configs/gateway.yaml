@@ -1,0 +1,1 @@
+../../../examples/collector/fleet-gateway.yaml
