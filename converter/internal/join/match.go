@@ -335,7 +335,7 @@ func (w *wait) expect(c *record.Call) (starts, ends, plausible float64) {
 
 // SortedCalls returns the request's calls in the order in which they began.
 func (q *Request) SortedCalls() []*Call {
-	return slices.SortedStableFunc(slices.Values(q.Calls), func(a, b *Call) int {
-		return cmp.Compare(a.Start.Add(-a.Offset), b.Start.Add(-b.Offset))
-	})
+	calls := slices.Clone(q.Calls)
+	slices.SortStableFunc(calls, func(a, b *Call) int { return cmp.Compare(a.Start.Add(-a.Offset), b.Start.Add(-b.Offset)) })
+	return calls
 }

@@ -74,8 +74,11 @@ func (q *Request) IsRequest() bool {
 
 // Blocks lists the handler's block, if any, and then the inner ones.
 func (q *Request) Blocks() []*record.Record {
-	if q.Handler == nil {
+	switch {
+	case q.Handler == nil:
 		return q.Inner
+	case len(q.Inner) == 0:
+		return []*record.Record{q.Handler}
 	}
 	return append([]*record.Record{q.Handler}, q.Inner...)
 }

@@ -85,7 +85,10 @@ func (j *Joiner) remember(q *Request, sent bool) {
 		recent.Unsent = q
 		recent.Size += q.Size
 	}
-	at := j.firstEndingFrom(recent.End + 1)
+	at := len(j.Recent)
+	if at > 0 && j.Recent[at-1].End > recent.End {
+		at = j.firstEndingFrom(recent.End + 1)
+	}
 	for i := at - 1; i >= max(at-sameEnds, 0) && j.Recent[i].End == recent.End; i-- {
 		if j.Recent[i].Ref == recent.Ref {
 			return // two files hold it

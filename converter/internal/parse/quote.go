@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
@@ -39,12 +40,31 @@ func quoteOf(e *Entry, limit int) string {
 	return cutBody(text[start:], limit)
 }
 
+// startsBodyMark is true of the first two bytes of each, so that one pass finds them all.
+var startsBodyMark = func() (starts [1 << 16]bool) {
+	for _, mark := range bodyMarks {
+		starts[int(mark[0])<<8|int(mark[1])] = true
+	}
+	return starts
+}()
+
+// indexOfBody is the length of a text that has none.
+func indexOfBody(text string) int {
+	for i := range len(text) - 1 {
+		if !startsBodyMark[int(text[i])<<8|int(text[i+1])] {
+			continue
+		}
+		if slices.ContainsFunc(bodyMarks, func(mark string) bool { return text[i] == mark[0] && strings.HasPrefix(text[i:], mark) }) {
+			return i
+		}
+	}
+	return len(text)
+}
+
 func cutBody(text string, limit int) string {
 	whole := len(text)
 	text = text[:min(len(text), limit)]
-	for _, mark := range bodyMarks {
-		text, _, _ = strings.Cut(text, mark)
-	}
+	text = text[:indexOfBody(text)]
 	if len(text) < whole {
 		return text + "…"
 	}

@@ -35,6 +35,7 @@ type Builder struct {
 	Settings
 	salt      salt
 	sheet     draft.Sheet
+	nodes     nodes
 	resources resources
 	fieldKeys map[string]string
 	proto     draft.Proto
@@ -62,6 +63,7 @@ func (b *Builder) write(plans []Plan, add func(*draft.Span)) {
 	b.resources.startBatch()
 	for _, p := range plans {
 		b.sheet.Clear()
+		b.nodes.used = 0
 		b.addTree(p)
 		for _, s := range b.sheet.Spans {
 			add(s)
@@ -72,7 +74,7 @@ func (b *Builder) write(plans []Plan, add func(*draft.Span)) {
 func (b *Builder) addTree(p Plan) {
 	switch {
 	case p.Request != nil:
-		b.addRequest(p.Request, p.root)
+		b.addRequest(p.Request)
 	case p.Call != nil:
 		b.addCall(p.Call, place{trace: b.traceOf(p.Call.ID())})
 	case p.Event != nil:

@@ -27,8 +27,6 @@ type node struct {
 	failure  string
 	children []*node
 	calls    []*join.Call
-	// forwarded has the roots of the same request as other servers saw it.
-	forwarded []*node
 }
 
 // truncation is how far a time that was cut to milliseconds can be from the truth.
@@ -36,18 +34,34 @@ const truncation = 3 * time.Millisecond
 
 func (n *node) isBlock() bool { return n.item != nil && n.item == &n.source.Block.Item }
 
-func blockNode(r *record.Record, shift time.Duration) *node {
+// nodes is the memory of one tree's nodes. The next tree uses it again.
+type nodes struct {
+	all  []*node
+	used int
+}
+
+func (ns *nodes) next() *node {
+	if ns.used == len(ns.all) {
+		ns.all = append(ns.all, &node{})
+	}
+	n := ns.all[ns.used]
+	ns.used++
+	*n = node{children: n.children[:0], calls: n.calls[:0]}
+	return n
+}
+
+func (ns *nodes) ofBlock(r *record.Record, shift time.Duration) *node {
 	layer := attr.LayerClient
 	if serviceOf(r) == record.APIServer {
 		layer = attr.LayerAPIServer
 	}
-	n := &node{}
-	n.setItem(r, &r.Block.Item, &node{layer: layer}, r.Start.Add(-shift))
+	n := ns.ofItem(r, &r.Block.Item, &node{layer: layer}, r.Start.Add(-shift))
 	n.name = cmp.Or(n.name, "Trace")
 	return n
 }
 
-func (n *node) setItem(r *record.Record, it *record.Item, parent *node, start record.Time) {
+func (ns *nodes) ofItem(r *record.Record, it *record.Item, parent *node, start record.Time) *node {
+	n := ns.next()
 	n.name, n.source, n.item = it.Name, r, it
 	n.start, n.end, n.estimated = start.Add(it.Offset), start.Add(it.End()), it.Estimated
 	n.access = kube.AccessOf(parent.name, it.Name)
@@ -57,15 +71,10 @@ func (n *node) setItem(r *record.Record, it *record.Item, parent *node, start re
 		n.layer = kube.RoleOf(it.Name).Layer()
 	}
 	n.layer = cmp.Or(n.layer, parent.layer)
-	if len(it.Items) == 0 {
-		return
+	for i := range it.Items {
+		n.children = append(n.children, ns.ofItem(r, &it.Items[i], n, start))
 	}
-	children := make([]node, len(it.Items))
-	n.children = make([]*node, len(children))
-	for i := range children {
-		n.children[i] = &children[i]
-		children[i].setItem(r, &it.Items[i], n, start)
-	}
+	return n
 }
 
 func (n *node) walk(visit func(*node)) {

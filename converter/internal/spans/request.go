@@ -15,14 +15,16 @@ import (
 	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
-func (b *Builder) addRequest(q *join.Request, root *node) {
+func (b *Builder) addRequest(q *join.Request) {
 	ref := q.Ref()
 	switch r := q.Timing(); {
 	case q.IsRequest():
-		b.writeRequest(q, root, b.requestPlace(ref))
+		b.writeRequest(q, b.requestPlace(ref))
 	case r.Note != nil:
 		b.addWebhookFailure(r)
 	default:
+		root := b.nodes.ofBlock(r, 0)
+		root.addCallsAndNotes(q)
 		b.writeNode(root, b.requestPlace(ref), b.requestSpan(ref), 0)
 	}
 }
@@ -30,27 +32,36 @@ func (b *Builder) addRequest(q *join.Request, root *node) {
 // shortestShown is the least time that gets a span with no line of its own.
 const shortestShown = 10 * time.Millisecond
 
-func layOut(q *join.Request) *node {
+// sharesProcess reports whether the request's block is from the process that timed it. The block then knows that process better.
+func sharesProcess(q *join.Request) bool {
+	return q.Handler != nil && q.Shift() == 0 && serviceOf(q.Handler) == serviceOf(q.Timing())
+}
+
+func waitedForHandler(q *join.Request) bool {
+	return q.Handler != nil && q.Handler.Start.Add(q.Handler.Block.Offset).Sub(q.Timing().Start) >= shortestShown && sharesProcess(q)
+}
+
+func (ns *nodes) layOut(q *join.Request) *node {
 	r, shift := q.Timing(), q.Shift()
-	root := &node{start: r.Start, end: r.End(), source: r}
+	root := ns.next()
+	root.start, root.end, root.source = r.Start, r.End(), r
 	inside := root
 	if q.Handler != nil {
-		inside = blockNode(q.Handler, shift)
+		inside = ns.ofBlock(q.Handler, shift)
 		root.children = append(root.children, inside)
-		// The block knows the process, which the audit log does not.
-		if shift == 0 && serviceOf(q.Handler) == serviceOf(r) {
-			root.source = q.Handler
-		}
-		if inside.start.Sub(root.start) >= shortestShown && root.source == q.Handler {
-			root.children = append(root.children, &node{name: "before handler", start: root.start, end: inside.start, layer: attr.LayerQueue, source: q.Handler})
-		}
+	}
+	if sharesProcess(q) {
+		root.source = q.Handler
+	}
+	if waitedForHandler(q) {
+		root.children = append(root.children, &node{name: "before handler", start: root.start, end: inside.start, layer: attr.LayerQueue, source: q.Handler})
 	}
 	// Longer ones first, since they may hold the shorter.
 	longestFirst := slices.Clone(q.Inner)
 	slices.SortStableFunc(longestFirst, func(a, b *record.Record) int { return cmp.Compare(b.Length, a.Length) })
 	for _, inner := range longestFirst {
 		if !join.IsConversion(inner) {
-			inside.addBlock(blockNode(inner, shift))
+			inside.addBlock(ns.ofBlock(inner, shift))
 		}
 	}
 	root.addCallsAndNotes(q)
@@ -58,11 +69,8 @@ func layOut(q *join.Request) *node {
 	root.settle()
 	for _, inner := range q.Inner {
 		if join.IsConversion(inner) {
-			root.addConversion(blockNode(inner, shift))
+			root.addConversion(ns.ofBlock(inner, shift))
 		}
-	}
-	for _, forwarded := range q.Forwarded {
-		root.forwarded = append(root.forwarded, layOut(forwarded))
 	}
 	return root
 }
@@ -88,9 +96,10 @@ func (n *node) addCallsAndNotes(q *join.Request) {
 	n.settle()
 }
 
-func (b *Builder) writeRequest(q *join.Request, root *node, at place) {
+func (b *Builder) writeRequest(q *join.Request, at place) {
 	f := q.Facts()
 	r := q.Timing()
+	root := b.nodes.layOut(q)
 	id := b.requestSpan(q.Ref())
 	s := b.newSpan(root.source, at, id, requestName(f), root.start, root.end)
 	s.Kind = ptrace.SpanKindServer
@@ -124,8 +133,8 @@ func (b *Builder) writeRequest(q *join.Request, root *node, at place) {
 	}
 	b.linkBlockers(s, f.Blockers)
 	b.writeChildren(root, at.under(id), q.Shift())
-	for i, forwarded := range q.Forwarded {
-		b.writeRequest(forwarded, root.forwarded[i], at.under(id))
+	for _, forwarded := range q.Forwarded {
+		b.writeRequest(forwarded, at.under(id))
 	}
 }
 

@@ -91,13 +91,37 @@ func compare(origins []*record.Origin, a, b entry, aData, bData []byte) int {
 	return cmp.Or(bytes.Compare(aData, bData), cmp.Compare(x.Stream, y.Stream), cmp.Compare(x.File, y.File))
 }
 
+func (b *buffer) compare(x, y entry) int {
+	if x.due != y.due {
+		return cmp.Compare(x.due, y.due)
+	}
+	return compare(b.origins, x, y, b.bytesOf(x), b.bytesOf(y))
+}
+
+// reach is more records than one log has out of order, even in a stall.
+const reach = 2048
+
+// sort moves the few entries of one log that are out of place. Only a mix of logs needs a whole sort.
 func (b *buffer) sort() {
-	slices.SortFunc(b.entries, func(x, y entry) int {
-		if x.due != y.due {
-			return cmp.Compare(x.due, y.due)
+	all := b.entries
+	for i := 1; i < len(all); i++ {
+		e := all[i]
+		if all[i-1].due < e.due {
+			continue
 		}
-		return compare(b.origins, x, y, b.bytesOf(x), b.bytesOf(y))
-	})
+		// Most have only a little way to go.
+		back := 1
+		for ; back <= i && b.compare(all[i-back], e) > 0; back *= 2 {
+			if back > reach {
+				slices.SortFunc(all, b.compare)
+				return
+			}
+		}
+		from := max(i-back, 0)
+		place, _ := slices.BinarySearchFunc(all[from:i], e, b.compare)
+		copy(all[from+place+1:], all[from+place:i])
+		all[from+place] = e
+	}
 }
 
 // Close frees the memory and removes the temporary file.
