@@ -116,3 +116,8 @@ func TestAnOperatorsOwnResponseStaysItsLine(t *testing.T) {
 	assert.Equal(t, []string{"kiln shop/a unknown 3 2ms"}, reconcileSummaries(operatorSpans(t,
 		kilnLine(0, "1", "Response", ""), kilnLine(1, "1", "Finished syncing", ` duration="2s"`), kilnLine(2, "1", "Reconciliation completed", ""))))
 }
+
+func TestASyncThatWasPastedTwiceIsOneSpan(t *testing.T) {
+	line := klogLine(4000, `"Finished syncing" kind="ReplicaSet" key="shop/web" duration="4s"`)
+	assert.Len(t, tracetest.Convert(t, none, tracetest.Log{Path: "paste.md", Text: line + line}), 1)
+}

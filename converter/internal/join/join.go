@@ -186,7 +186,9 @@ func (j *Joiner) isDuplicate(r *record.Record) bool {
 	id := r.Fingerprint()
 	var file uint32
 	// Where times have whole seconds, a program may well write one line twice at one time.
-	mayRepeat := r.Controller != nil || r.Remark != nil
+	// But no two reconciles of one object end in the same microsecond.
+	c := r.Controller
+	mayRepeat := c != nil && (c.Stated == nil || c.Coarse) || r.Remark != nil
 	if mayRepeat {
 		file = crc32.ChecksumIEEE([]byte(r.Origin.File))
 	}
