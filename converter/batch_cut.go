@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"slices"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 )
@@ -38,7 +37,10 @@ func (c *cutter) next(ctx context.Context, text []byte) ([]byte, error) {
 		}
 		held := min(len(text), envelope.MaxLine+1)
 		room := chunkBytes - held%chunkBytes
-		text = slices.Grow(text[:held], room)
+		if held+room > cap(text) {
+			// Growing by less would copy a very long line many times.
+			text = append(make([]byte, 0, min(4*held, envelope.MaxLine)+2*chunkBytes), text[:held]...)
+		}
 		n, err := c.reader.Read(text[held : held+room])
 		c.bytes += int64(n)
 		text = text[:held+n]

@@ -37,8 +37,13 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 	turn := make(chan struct{})
 	close(turn)
 	var err error
+	// large has grown for a very long line, and is kept for the next.
+	var large *chunk
 	for err == nil {
-		c := b.chunks.Get().(*chunk)
+		c := large
+		if c == nil {
+			c = b.chunks.Get().(*chunk)
+		}
 		c.text, err = cutter.next(ctx, c.text)
 		isLast, isLarge := err != nil, len(c.text) > largeChunk
 		mine, next := turn, make(chan struct{})
@@ -55,8 +60,10 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 				b.chunks.Put(c)
 			}
 		})
+		large = nil
 		if isLarge {
 			running.Wait()
+			large = c
 		}
 	}
 	running.Wait()

@@ -192,6 +192,8 @@ func (k *Looker) lookAtBlock(line []byte, shape envelope.Shape, message, id []by
 	for text, more := k.texts.copyOf(message), true; more; {
 		var logged string
 		logged, text, more = strings.Cut(text, marker)
+		// With one line more than a block may have, the Scanner refuses it.
+		more = more && len(k.blockLines)-first <= maxBlockLines
 		if more {
 			logged = trimSeparator(logged)
 		}
