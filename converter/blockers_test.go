@@ -44,9 +44,9 @@ func etcdWrite(n, expects int, won bool, from, to float64) string {
 	return etcdTrace(n, "transaction", detail, "process raft request", from, to) + etcdLine(to+0.1, "request stats", stats)
 }
 
-func etcdList(rows int, from, to float64) string {
+func etcdList(rows int, to float64) string {
 	detail := fmt.Sprintf("range_begin:/registry/secrets/; range_end:/registry/secrets0; response_count:%d; response_revision:7", rows)
-	return etcdTrace(9, "range", detail, "range keys from bolt db", from, to)
+	return etcdTrace(9, "range", detail, "range keys from bolt db", 2, to)
 }
 
 // queuedRequests are requests of one client that fill a priority level from 0 to 2 s.
@@ -73,10 +73,10 @@ func TestBlockers(t *testing.T) {
 	}{
 		"the write that won":           {writers, etcdWrite(1, 7, true, 2, 698) + etcdWrite(2, 7, false, 102, 703), []string{"loser conflict winner"}},
 		"a write of another revision":  {writers, etcdWrite(1, 7, true, 2, 698) + etcdWrite(2, 6, false, 102, 703), nil},
-		"a large range":                {readers, etcdList(5000, 2, 1000) + held, []string{"reader large_range lister"}},
-		"a small range":                {readers, etcdList(50, 2, 1000) + held, nil},
-		"a range that ended earlier":   {readers, etcdList(5000, 2, 600) + held, nil},
-		"a slow sync that held both":   {readers, etcdList(5000, 2, 1000) + held + etcdLine(1000, "slow fdatasync", `,"took":"1s"`), nil},
+		"a large range":                {readers, etcdList(5000, 1000) + held, []string{"reader large_range lister"}},
+		"a small range":                {readers, etcdList(50, 1000) + held, nil},
+		"a range that ended earlier":   {readers, etcdList(5000, 600) + held, nil},
+		"a slow sync that held both":   {readers, etcdList(5000, 1000) + held + etcdLine(1000, "slow fdatasync", `,"took":"1s"`), nil},
 		"the client that filled it":    {victim + queuedRequests("flood", 9), "", []string{"victim priority_level flood8"}},
 		"two clients that filled it":   {victim + queuedRequests("flood", 9) + queuedRequests("other", 9), "", nil},
 		"too few to fill the level up": {victim + queuedRequests("flood", 3), "", nil},

@@ -58,7 +58,7 @@ func TestFluxWithoutReconcileIDs(t *testing.T) {
 	line := func(ms float64, message string) string {
 		return zapEpoch(ms, "info", "controller.helmrelease", message, `"reconciler kind":"HelmRelease","name":"a","namespace":"shop"`)
 	}
-	spans := operatorSpans(t, line(1000, "reconcilation finished in 400ms, next run in 1s"), line(3000, "reconcilation finished in 500ms, next run in 1s"), line(3001, "Reconciler error"))
+	spans := operatorSpans(t, line(1000, "reconcilation finished in 400ms, next run in 1s"), line(3000, "reconcilation finished in 500ms, next run in 1s"), line(3001, "Reconciler error")) //nolint:misspell // as logged
 	assert.Equal(t, []string{"helmrelease shop/a success 1 400ms", "helmrelease shop/a error 2 500ms"}, reconcileSummaries(spans))
 }
 

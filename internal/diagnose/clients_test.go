@@ -15,8 +15,8 @@ func syncLine(second float64, took string) string {
 	return klogLine(second, fmt.Sprintf(`"Finished syncing" kind="ReplicaSet" key="shop/web" duration=%q`, took))
 }
 
-func throttledLine(second float64, waited, path string) string {
-	return klogLine(second, "Waited for "+waited+" due to client-side throttling, not priority and fairness, request: GET:https://a"+path)
+func throttledLine(second float64, path string) string {
+	return klogLine(second, "Waited for 3s due to client-side throttling, not priority and fairness, request: GET:https://a"+path)
 }
 
 func responseLine(second float64, path, status string, ms int, more string) string {
@@ -34,9 +34,9 @@ func TestWhyAReconcileWasSlow(t *testing.T) {
 		"in a stall":               {[]string{strings.ReplaceAll(sync, "shop/web", "shop/cart"), stall(0, 3.9)}, "apiserver (possible)"},
 		"its own requests stalled": {[]string{sync, stall(0, 3.9)}, "apiserver (likely)"},
 		"beside a short stall":     {[]string{sync, stall(0, 1)}, "cause unknown"},
-		"throttled":                {[]string{throttledLine(3.5, "3s", pod) + sync}, "client-throttling (likely)"},
-		"other work was throttled": {[]string{throttledLine(3.5, "3s", "/api/v1/nodes/a") + sync}, "client-throttling (possible)"},
-		"another was throttled":    {[]string{throttledLine(3.5, "3s", pod), sync}, "cause unknown"},
+		"throttled":                {[]string{throttledLine(3.5, pod) + sync}, "client-throttling (likely)"},
+		"other work was throttled": {[]string{throttledLine(3.5, "/api/v1/nodes/a") + sync}, "client-throttling (possible)"},
+		"another was throttled":    {[]string{throttledLine(3.5, pod), sync}, "cause unknown"},
 		"its own round trip":       {[]string{responseLine(3.5, pod, "200 OK", 3000, ofKiln) + flux}, "apiserver (likely)"},
 		"another's round trip":     {[]string{responseLine(3.5, pod, "200 OK", 3000, `reconcileID="2"`) + flux}, "cause unknown"},
 		"git, in a stall": {[]string{`time="2026-03-04T12:00:04Z" level=info msg="Reconciliation completed" application=a git_ms=3000 time_ms=4000` + "\n", stall(0, 3.9)},
@@ -77,7 +77,7 @@ func TestWhereAClientsTimeWent(t *testing.T) {
 		"no handshake": {responseLine(10, "/api", "", 10000, "dnsLookupMilliseconds=0 dialMilliseconds=1000 tlsHandshakeMilliseconds=9000"), "tls 9, dial 1"},
 		"no response":  {responseLine(30, "/api", "", 30000, ""), "round-trip 30"},
 		"side by side": {responseLine(2, "/apis/apps/v1", ok, 2000, "") + responseLine(3, "/apis/batch/v1", ok, 3000, ""), "discovery 3"},
-		"throttled":    {throttledLine(3, "3s", "/apis/apps/v1") + responseLine(4, pod, ok, 1000, ""), "client-throttling 3, round-trip 1"},
+		"throttled":    {throttledLine(3, "/apis/apps/v1") + responseLine(4, pod, ok, 1000, ""), "client-throttling 3, round-trip 1"},
 		"turned away":  {responseLine(0.1, pod, "429 Too Many Requests", 100, "") + responseLine(1.2, pod, ok, 100, ""), "retry-after 1, round-trip 0.2"},
 		"a gap":        {responseLine(0.1, pod, ok, 100, "") + responseLine(5.2, pod, ok, 100, ""), "between-requests 5, round-trip 0.2"},
 		"a watcher":    {responseLine(0.1, pod+"?watch=true", ok, 100, "") + responseLine(50, pod, ok, 100, ""), ""},

@@ -27,10 +27,7 @@ func cutTimestamp(text []byte) (stamp, rest []byte, ok bool) {
 	if !Matches(text, "0000-00-00T00:00:00") {
 		return nil, nil, false
 	}
-	stamp = text
-	if space := bytes.IndexByte(text, ' '); space >= 0 {
-		stamp, rest = text[:space], text[space+1:]
-	}
+	stamp, rest, _ = bytes.Cut(text, []byte(" "))
 	// In a row of a table, more follows the time before the first space.
 	end := stamp[len("2006-01-02T15:04:05"):]
 	isForeign := func(c byte) bool {

@@ -43,7 +43,7 @@ func (p *Peeker) Peek(text []byte, stamp Stamp, into *Peeked) bool {
 		return p.peekDocker(into) && into.isWhole()
 	}
 	found := isDigit(text[0]) && peekTimestamp(into) || isWordByte(text[0]) && p.peekJournal(into)
-	return found && into.isWhole() && !(into.Shape == Klog && mayBeCutHeader(into.Text))
+	return found && into.isWhole() && (into.Shape != Klog || !mayBeCutHeader(into.Text))
 }
 
 // isWhole finds the shape.

@@ -35,18 +35,18 @@ func StrictClock[Text string | []byte](s Text) (time.Duration, bool) {
 	if s[whole] != '.' || places < 1 || places >= len(nanosPerUnit) {
 		return 0, false
 	}
-	var fraction time.Duration
+	fraction := 0
 	for i := whole + 1; i < len(s); i++ {
 		if !isDigit(s[i]) {
 			return 0, false
 		}
-		fraction = 10*fraction + time.Duration(s[i]-'0')
+		fraction = 10*fraction + int(s[i]-'0')
 	}
-	return clock + fraction*nanosPerUnit[places], ok
+	return clock + time.Duration(fraction*nanosPerUnit[places]), ok
 }
 
 // nanosPerUnit is the worth of a fraction's last digit, by how many it has.
-var nanosPerUnit = [...]time.Duration{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+var nanosPerUnit = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // TwoDigits returns a number beyond any field's range for what is not two digits.
 func TwoDigits(tens, ones byte) int {

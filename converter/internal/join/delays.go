@@ -90,7 +90,7 @@ func comparePair(p surePair, t record.Time) int { return cmp.Compare(p.At, t) }
 func (k *clock) delaysAt(t record.Time) delays {
 	after, _ := slices.BinarySearchFunc(k.SurePairs, t, comparePair)
 	before := after - 1
-	var lates, earlies [nearPairs]time.Duration
+	var startDelays, endDelays [nearPairs]time.Duration
 	n := 0
 	for ; n < nearPairs && (before >= 0 || after < len(k.SurePairs)); n++ {
 		var p surePair
@@ -104,12 +104,12 @@ func (k *clock) delaysAt(t record.Time) delays {
 		if p.At.Sub(t).Abs() > nearTime {
 			break
 		}
-		lates[n], earlies[n] = p.Late, p.Early
+		startDelays[n], endDelays[n] = p.Late, p.Early
 	}
 	if n < minSurePairs {
 		return delays{}
 	}
-	slices.Sort(lates[:n])
-	slices.Sort(earlies[:n])
-	return delays{start: lates[n/2], end: earlies[n/2]}
+	slices.Sort(startDelays[:n])
+	slices.Sort(endDelays[:n])
+	return delays{start: startDelays[n/2], end: endDelays[n/2]}
 }

@@ -36,7 +36,7 @@ type Look struct {
 type lookKind uint8
 
 const (
-	// A line is noise, or else has its format.
+	// A single line is noise, or else has its format.
 	single lookKind = iota
 	// relayed and escaped lines only hold the rest: another program's line, or a block's line from Markdown.
 	relayed
@@ -81,7 +81,7 @@ var markdownEscape = regexp.MustCompile(`\\+([][*_<>-])`)
 
 // Look looks at a bare line. Dated means that its wrapper gives it a time.
 func (k *Looker) Look(text []byte, shape envelope.Shape, dated bool, look *Look) {
-	*look = Look{}
+	*look = Look{kind: single}
 	message := messageOf(shape, text)
 	if shape == envelope.Klog {
 		look.rest = relayedLine(message)

@@ -14,7 +14,7 @@ import (
 
 // This file reads the lines in which a controller says how long a reconcile took.
 
-// fluxEnd also matches "reconcilation", as early versions of helm-controller spell it.
+// fluxEnd also matches the word without its third i, as early versions of helm-controller spell it.
 var fluxEnd = regexp.MustCompile(`^[Rr]econcili?ation (finished in|failed after) ([^\s,]+)`)
 
 // statedByFlux returns nil for any other message of an operator.
