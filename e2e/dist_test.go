@@ -80,7 +80,8 @@ func assertHasLicences(t *testing.T, dir string) {
 	assert.FileExists(t, filepath.Join(dir, "LICENSE"))
 	notices := readFile(t, filepath.Join(dir, "THIRD_PARTY_NOTICES"))
 	for _, want := range []string{"The Go Authors", "= github.com/tidwall/gjson@", "The MIT License", "= github.com/DataDog/sketches-go@", ", NOTICE ="} {
-		assert.True(t, strings.Contains(notices, want), "the notices of %s lack %q", dir, want)
+		found := strings.Contains(notices, want) // assert.Contains would print megabytes
+		assert.True(t, found, "the notices of %s lack %q", dir, want)
 	}
 }
 

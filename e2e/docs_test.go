@@ -90,7 +90,8 @@ func TestTheDocsLinksLeadSomewhere(t *testing.T) {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
 			_, err := os.Stat(target)
-			if !assert.NoError(t, err, page) || link[2] == "" {
+			require.NoError(t, err, page)
+			if link[2] == "" {
 				continue
 			}
 			isTarget := func(title []string) bool {
