@@ -1,4 +1,5 @@
-// Command kubelag turns the logs of a Kubernetes control plane into OpenTelemetry traces.
+// Command kubelag says from its logs why a Kubernetes control plane was slow or down, and turns
+// them into OpenTelemetry traces.
 package main
 
 import (
@@ -40,15 +41,17 @@ func tuneGC() {
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubelag",
-		Short: "Turn Kubernetes control-plane logs into OpenTelemetry traces",
-		Long: `kubelag joins kube-apiserver Trace blocks, audit events, etcd's slow calls and
+		Short: "Say why a Kubernetes control plane was slow or down",
+		Long: `kubelag reads the logs of a Kubernetes control plane, and says what was slow or down,
+and why. It joins kube-apiserver Trace blocks, audit events, etcd's slow calls and
 controller reconciles into span trees, one for each slow request, under its audit id.
 
 PATH is a file, a folder, an archive, or - for standard input. What a line is,
 is found from its content, so any mix of logs can be given in any order.
 With --live, --kubeconfig or --context, a running cluster is an input too.`,
-		Example: `  kubelag show apiserver.log etcd.log
-  kubectl -n kube-system logs -l tier=control-plane --prefix --tail=-1 | kubelag show -
+		Example: `  kubelag explain apiserver.log etcd.log
+  kubelag view support-bundle.tar.gz
+  kubectl -n kube-system logs -l tier=control-plane --prefix --tail=-1 | kubelag explain -
   kubelag replay --endpoint localhost:4317 --insecure /var/log/pods`,
 		Version:       buildVersion(),
 		SilenceUsage:  true,
