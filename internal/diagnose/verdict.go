@@ -87,7 +87,7 @@ func (d *Diagnoser) blindness() string {
 	case c.APIServer:
 		return fmt.Sprintf("The apiserver's log has no Trace block, and from 1.%d it prints none by default. %s", kube.QuietSince, turnOn)
 	case c.Etcd:
-		return "Only etcd's side is here, and no log shows the requests. Add the apiserver's log or its audit log."
+		return "etcd's log is here, and no log shows the requests. Add the audit log, or the apiserver's log of the same time."
 	}
 	return "Of " + words.Count(d.coverage.Lines, "line") + " read, none is known to be an apiserver's or etcd's. Add the apiserver's log, its audit log, or etcd's."
 }

@@ -43,7 +43,7 @@ func (c *Coverage) Notes() []string {
 	audited, unaudited := c.byLog[AuditLog], c.byLog[HTTPLog]
 	switch {
 	case c.OnlySlow():
-		notes = append(notes, "There is no audit log, so these are only the requests of 500 ms or more, from Trace blocks, with no user or status.")
+		notes = append(notes, "There is no audit log, so these are only the requests that the apiserver logged as slow or timed out, with no user or status.")
 	case audited == 0 && unaudited > 0:
 		notes = append(notes, "There is no audit log. These are from the HTTP log, which names no user.")
 	case unaudited > 0:
