@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubelag/kubelag/internal/diagnose/causes"
 	"github.com/kubelag/kubelag/internal/diagnose/episode"
+	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
@@ -98,7 +99,7 @@ func (in *incident) addVictim(r *episode.Request) {
 		in.Failed++
 	}
 	if in.Actor == "" || r.Client != in.Actor {
-		in.Victims.add(cmp.Or(r.Client, noClient), sum{1, r.Slowness})
+		in.Victims.add(cmp.Or(r.Client, kube.NoClient), sum{1, r.Slowness})
 	}
 	in.Worst = append(in.Worst, Victim{Name: r.Name, Seconds: seconds(r.Slowness), TraceID: r.Line.TraceID, SpanID: r.Line.SpanID})
 }

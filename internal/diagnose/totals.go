@@ -6,14 +6,12 @@ import (
 
 	"github.com/kubelag/kubelag/internal/diagnose/episode"
 	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 	"github.com/kubelag/kubelag/internal/model/tree"
 )
 
-// What stands for a name that the logs do not give.
-const (
-	noClient   = "(client not logged)"
-	noResource = "(resource not logged)"
-)
+// noResource stands for a name that the logs do not give.
+const noResource = "(resource not logged)"
 
 // totals adds up the slow work that the user's filter keeps.
 type totals struct {
@@ -61,7 +59,7 @@ func (t *totals) add(root *tree.Span, r *episode.Request, slow time.Duration) {
 			t.layers.add(layer, sum{1, spent})
 		}
 	}
-	t.clients.add(cmp.Or(r.Client, noClient), sum{1, r.Slowness})
+	t.clients.add(cmp.Or(r.Client, kube.NoClient), sum{1, r.Slowness})
 	t.resources.add(cmp.Or(r.Resource, root.Text(attr.Path), noResource), sum{1, r.Slowness})
 	t.slowest.Offer(r.Slowness, func() Request { return requestOf(root) })
 }

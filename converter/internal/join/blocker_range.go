@@ -6,17 +6,12 @@ import (
 
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/internal/model/attr"
+	"github.com/kubelag/kubelag/internal/model/kube"
 )
 
 // etcd serves other calls beside a range, so an overlap proves nothing. A call
 // was held if it began while a large range read the same member's database,
 // ended as that read did, and met no stall that would have held them both.
-
-// A range this large is slow by its size. The diagnosis has the same bars for a list.
-const (
-	manyRows  = 1000
-	manyBytes = 4 << 20
-)
 
 // largeRange is the time in which a large range read the database, on its member's clock.
 type largeRange struct {
@@ -33,7 +28,7 @@ type largeRange struct {
 }
 
 func (c *Call) isLargeRange() bool {
-	return c.Call.Operation == record.Range && (c.Call.Rows >= manyRows || c.Call.Bytes >= manyBytes)
+	return c.Call.Operation == record.Range && (c.Call.Rows >= kube.ManyObjects || c.Call.Bytes >= kube.ManyBytes)
 }
 
 // largeRangeOf counts only the step that reads the database. In the steps before it, a range itself waits, for raft or for a lock.

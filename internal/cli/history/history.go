@@ -95,7 +95,7 @@ func (h *History) AddRequest(r *traffic.Request) {
 		start: r.Start(), end: r.End, what: r.Verb + " " + d.What(), who: kube.ClientName(r.Program(), r.User), source: r.Source(),
 		resource: d.Resource + "." + d.Group, isWrite: isWrite, changed: changed, conflicted: r.Status == 409, failed: r.Failed(), hidden: r.Hidden,
 	}
-	e.who = cmp.Or(e.who, "(client not logged)")
+	e.who = cmp.Or(e.who, kube.NoClient)
 	if r.Status != 0 {
 		e.result = strconv.Itoa(r.Status)
 	}

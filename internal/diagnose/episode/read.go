@@ -95,7 +95,7 @@ func (r *reading) largeRead() *Request {
 }
 
 func (r *reading) isLargeRead(call *tree.Span) bool {
-	return call.Has(attr.RangeEnd) && (r.request.Objects >= manyObjects || r.request.Bytes >= manyBytes)
+	return call.Has(attr.RangeEnd) && (r.request.Objects >= kube.ManyObjects || r.request.Bytes >= kube.ManyBytes)
 }
 
 func (r *reading) visit(s, source, parent *tree.Span) {

@@ -73,18 +73,12 @@ const (
 	InResponse    Place = "response"
 )
 
-// A list this large is slow by its size.
-const (
-	manyObjects = 1000
-	manyBytes   = 4 << 20
-)
-
 // IsList is true of a watch that sends its initial events, too.
 func (r *Request) IsList() bool { return r.Verb == "list" }
 
 // IsLargeList reports whether the logs show a list to be large: by its size, or by the time that its response took.
 func (r *Request) IsLargeList() bool {
-	return r.IsList() && (r.Objects >= manyObjects || r.Bytes >= manyBytes || r.Place == InResponse)
+	return r.IsList() && (r.Objects >= kube.ManyObjects || r.Bytes >= kube.ManyBytes || r.Place == InResponse)
 }
 
 // Target is what the request was for.

@@ -11,6 +11,12 @@ import (
 // that long has a request in the log. It is also kubelag's default for "slow".
 const SlowRequest = 500 * time.Millisecond
 
+// A list this large is slow by its size.
+const (
+	ManyObjects = 1000
+	ManyBytes   = 4 << 20
+)
+
 // Role is the part that a trace plays in serving a request.
 type Role uint8
 

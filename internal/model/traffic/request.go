@@ -171,7 +171,7 @@ func (r *Request) Client() Client {
 }
 
 func (c Client) String() string {
-	return cmp.Or(kube.ClientName(c.Program, c.User), "(client not logged)")
+	return cmp.Or(kube.ClientName(c.Program, c.User), kube.NoClient)
 }
 
 // What names a resource as kubectl does, "deployments.apps/status", or else the start of a path, "/readyz".

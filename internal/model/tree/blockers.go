@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"fmt"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
@@ -25,16 +26,13 @@ func (s *Span) Blockers() (blockers []Blocker) {
 		a := link.Attributes()
 		if kind := text(a, attr.BlockerKind); kind != "" {
 			client := kube.ClientName(kube.ProgramOf(text(a, attr.UserAgent)), text(a, attr.User))
-			blockers = append(blockers, Blocker{Kind: kind, Client: client, Trace: link.TraceID(), Summary: summarize(a, client)})
+			blockers = append(blockers, Blocker{Kind: kind, Client: client, Trace: link.TraceID(), Summary: summarize(a, cmp.Or(client, kube.NoClient))})
 		}
 	}
 	return blockers
 }
 
 func summarize(link pcommon.Map, client string) string {
-	if client == "" {
-		client = "(client not logged)"
-	}
 	count := func(key string) int64 {
 		if value, ok := link.Get(key); ok {
 			return value.Int()
