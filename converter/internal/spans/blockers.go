@@ -8,8 +8,7 @@ import (
 // linkBlockers names each blocker's client on the link, so that it can be read without the other trace.
 func (b *Builder) linkBlockers(s span, blockers []join.Blocker) {
 	for _, blocker := range blockers {
-		to := b.requestPlace(blocker.Ref).under(b.requestSpan(blocker.Ref))
-		link := s.link(to, attr.WaitedFor)
+		link := s.link(b.requestRoot(blocker.Ref), attr.WaitedFor)
 		link.Text(attr.BlockerKind, blocker.Kind)
 		link.Text(attr.BlockerEvidence, blocker.Evidence)
 		link.Text(attr.Verb, blocker.Verb)

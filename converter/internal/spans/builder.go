@@ -190,11 +190,8 @@ func quoteOf(r *record.Record) string {
 	}
 	t := kube.ParseURI(q.URI)
 	quote := make([]byte, 0, 256)
-	for _, field := range [][2]string{
-		{"verb=", q.Verb}, {" requestURI=", strings.TrimSuffix(t.Path+"?"+t.Query, "?")},
-	} {
-		quote = appendQuoted(append(quote, field[0]...), field[1])
-	}
+	quote = appendQuoted(append(quote, "verb="...), q.Verb)
+	quote = appendQuoted(append(quote, " requestURI="...), strings.TrimSuffix(t.Path+"?"+t.Query, "?"))
 	for _, field := range [][2]string{{" user=", q.User}, {" userAgent=", q.UserAgent}, {" status=", q.Message}} {
 		if field[1] != "" {
 			quote = appendQuoted(append(quote, field[0]...), field[1])

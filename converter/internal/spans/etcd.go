@@ -31,8 +31,7 @@ func (b *Builder) addCall(c *join.Call, at place) {
 		if candidate.Unsent {
 			continue
 		}
-		to := b.requestPlace(candidate.Request).under(b.requestSpan(candidate.Request))
-		s.link(to, attr.Candidate).PutDouble(attr.JoinConfidence, candidate.Confidence)
+		s.link(b.requestRoot(candidate.Request), attr.Candidate).PutDouble(attr.JoinConfidence, candidate.Confidence)
 	}
 	for _, stall := range c.WaitedFor {
 		s.link(b.root(stall), attr.WaitedFor)

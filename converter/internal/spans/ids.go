@@ -62,6 +62,11 @@ func (b *Builder) requestPlace(ref join.Ref) place {
 	return place{trace: pcommon.TraceID(sum[:16])}
 }
 
+// requestRoot is where a link to a request leads.
+func (b *Builder) requestRoot(ref join.Ref) place {
+	return b.requestPlace(ref).under(b.requestSpan(ref))
+}
+
 func (b *Builder) requestSpan(ref join.Ref) pcommon.SpanID {
 	if ref.Bare {
 		return b.spanOf(ref.Record)

@@ -42,7 +42,7 @@ func (b *Builder) addRoundTrip(r *record.Record) {
 	b.describeSource(s, &quoted, 0)
 	if trip.Served != 0 {
 		ref := join.Ref{AuditID: trip.AuditID, Record: trip.Served}
-		s.link(b.requestPlace(ref).under(b.requestSpan(ref)), attr.ServedBy)
+		s.link(b.requestRoot(ref), attr.ServedBy)
 	}
 	b.addTripSteps(r, b.root(r.ID()))
 }

@@ -8,7 +8,7 @@ import (
 // linkRequests links a reconcile to the requests that it made. They keep their own traces.
 func (b *Builder) linkRequests(s span, r *join.Reconcile) {
 	for _, tie := range r.Ties {
-		link := s.link(b.requestPlace(tie.Request).under(b.requestSpan(tie.Request)), attr.Request)
+		link := s.link(b.requestRoot(tie.Request), attr.Request)
 		link.Text(attr.JoinEvidence, tie.Evidence)
 		link.PutDouble(attr.JoinConfidence, tie.Confidence)
 	}
