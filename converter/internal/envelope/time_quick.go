@@ -14,7 +14,7 @@ func parseUTC[Text string | []byte](s Text) (record.Time, bool) {
 	if len(s) < len("2006-01-02T15:04:05Z") || s[4] != '-' || s[7] != '-' || s[10] != 'T' || s[len(s)-1] != 'Z' {
 		return 0, false
 	}
-	midnight, isDate := Date(100*TwoDigits(s[0], s[1])+TwoDigits(s[2], s[3]), TwoDigits(s[5], s[6]), TwoDigits(s[8], s[9]))
+	midnight, isDate := Date(100*TwoDigits(s)+TwoDigits(s[2:]), TwoDigits(s[5:]), TwoDigits(s[8:]))
 	clock, isClock := StrictClock(s[date : len(s)-1])
 	return midnight.Add(clock), isDate && isClock
 }
@@ -25,7 +25,7 @@ func StrictClock[Text string | []byte](s Text) (time.Duration, bool) {
 	if len(s) < whole || s[2] != ':' || s[5] != ':' {
 		return 0, false
 	}
-	hours, minutes, seconds := TwoDigits(s[0], s[1]), TwoDigits(s[3], s[4]), TwoDigits(s[6], s[7])
+	hours, minutes, seconds := TwoDigits(s), TwoDigits(s[3:]), TwoDigits(s[6:])
 	clock := time.Duration(hours*3600+minutes*60+seconds) * time.Second
 	ok := hours < 24 && minutes < 60 && seconds < 60
 	places := len(s) - whole - 1
@@ -48,8 +48,9 @@ func StrictClock[Text string | []byte](s Text) (time.Duration, bool) {
 // nanosPerUnit is the worth of a fraction's last digit, by how many it has.
 var nanosPerUnit = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
-// TwoDigits returns a number beyond any field's range for what is not two digits.
-func TwoDigits(tens, ones byte) int {
+// TwoDigits reads the start of s. It returns a number beyond any field's range for what is not two digits.
+func TwoDigits[Text string | []byte](s Text) int {
+	tens, ones := s[0], s[1]
 	if !isDigit(tens) || !isDigit(ones) {
 		return 1 << 20
 	}

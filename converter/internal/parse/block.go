@@ -120,7 +120,7 @@ func parseStart(text string) (record.Time, bool) {
 	const months = "JanFebMarAprMayJunJulAugSepOctNovDec"
 	if len(text) == len(startLayout) && envelope.Matches(text, "00-???-0000 ") {
 		month := strings.Index(months, text[3:6])
-		midnight, isDate := envelope.Date(100*twoDigits(text[7:])+twoDigits(text[9:]), month/3+1, twoDigits(text))
+		midnight, isDate := envelope.Date(100*envelope.TwoDigits(text[7:])+envelope.TwoDigits(text[9:]), month/3+1, envelope.TwoDigits(text))
 		clock, isClock := envelope.StrictClock(text[len("02-Jan-2006 "):])
 		if month%3 == 0 && isDate && isClock {
 			return midnight.Add(clock), true

@@ -244,7 +244,7 @@ func klogTime(header string) (_ record.Time, rest string) {
 	}
 	clock, rest, _ := strings.Cut(header[len("I0102 "):], " ")
 	sinceMidnight, ok := parseClock(clock)
-	month, day := twoDigits(header[1:]), twoDigits(header[3:])
+	month, day := envelope.TwoDigits(header[1:]), envelope.TwoDigits(header[3:])
 	if !ok || month < 1 || month > 12 || day < 1 || day > 31 {
 		return 0, rest
 	}
@@ -252,8 +252,6 @@ func klogTime(header string) (_ record.Time, rest string) {
 	date, _ := envelope.Date(record.PlaceholderYear, month, day)
 	return date.Add(sinceMidnight), rest
 }
-
-func twoDigits(s string) int { return int(s[0]-'0')*10 + int(s[1]-'0') }
 
 // parseClock reads "15:04:05" with any fraction.
 func parseClock(s string) (time.Duration, bool) {
@@ -263,7 +261,7 @@ func parseClock(s string) (time.Duration, bool) {
 	if !envelope.Matches(s, "00:00:00") {
 		return 0, false
 	}
-	d := time.Duration(twoDigits(s)*3600+twoDigits(s[3:])*60+twoDigits(s[6:])) * time.Second
+	d := time.Duration(envelope.TwoDigits(s)*3600+envelope.TwoDigits(s[3:])*60+envelope.TwoDigits(s[6:])) * time.Second
 	unit := time.Second
 	for _, c := range []byte(strings.TrimPrefix(s[len("15:04:05"):], ".")) {
 		if c < '0' || c > '9' {
