@@ -11,7 +11,6 @@ import (
 	"go.opentelemetry.io/collector/receiver/receivertest"
 
 	"github.com/kubelag/kubelag/internal/dev/tracetest"
-	"github.com/kubelag/kubelag/internal/live"
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
 )
 
@@ -57,18 +56,11 @@ func TestWriteSampleWithDiagnosis(t *testing.T) {
 
 // Every sample must open in every later release: add to them, never change them.
 func TestEverySampleWithADiagnosisOpensWhole(t *testing.T) {
-	samples, err := filepath.Glob("testdata/checkpoints/diagnosis/*.gz")
-	require.NoError(t, err)
-	require.Len(t, samples, live.CheckpointVersion)
-	for _, sample := range samples {
-		t.Run(filepath.Base(sample), func(t *testing.T) {
-			value, err := os.ReadFile(sample)
-			require.NoError(t, err)
-			before, whole := diagnosisLogs(t)
-			got := new(sinks)
-			r := readEvents(t, whole, &disk{value: value}, countLines(whole)-countLines(before), got)
-			require.Zero(t, r.pipeline.Flush(t.Context()))
-			assert.ElementsMatch(t, []string{"etcd-disk", "etcd-leader", "etcd-disk"}, got.closedCauses())
-		})
-	}
+	eachSample(t, "testdata/checkpoints/diagnosis", func(t *testing.T, value []byte) {
+		before, whole := diagnosisLogs(t)
+		got := new(sinks)
+		r := readEvents(t, whole, &disk{value: value}, countLines(whole)-countLines(before), got)
+		require.Zero(t, r.pipeline.Flush(t.Context()))
+		assert.ElementsMatch(t, []string{"etcd-disk", "etcd-leader", "etcd-disk"}, got.closedCauses())
+	})
 }

@@ -83,36 +83,43 @@ func TestWriteSample(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, host.value, 0o600))
 }
 
-// Every sample must open in every later release: add to them, never change them.
-func TestEverySampleOpensWhole(t *testing.T) {
-	samples, err := filepath.Glob("testdata/checkpoints/*.gz")
+// eachSample checks the stored checkpoints of a folder, which has one for each version of the format.
+func eachSample(t *testing.T, folder string, check func(t *testing.T, value []byte)) {
+	samples, err := filepath.Glob(folder + "/*.gz")
 	require.NoError(t, err)
 	require.Len(t, samples, live.CheckpointVersion)
 	for _, sample := range samples {
 		t.Run(filepath.Base(sample), func(t *testing.T) {
 			value, err := os.ReadFile(sample)
 			require.NoError(t, err)
-			before, after := sampleLogs(t)
-			for i := range before {
-				before[i].Text += after[i].Text
-			}
-			want := tracetest.Convert(t, converter.Settings{}, before...)
-			sink := new(consumertest.TracesSink)
-			r := start(t, inFolder(t, before), &disk{value: value}, sink)
-			waitUntilRead(t, r, countLines(after))
-			require.NoError(t, r.Shutdown(t.Context()))
-
-			pipeline := innerOf(r).pipeline
-			require.Zero(t, pipeline.Flush(t.Context()))
-			assert.Equal(t, int64(countLines(after)), pipeline.Status().Lines, "the offsets were lost")
-			// The sample's maker had sent what was final by then.
-			sent := func(s *tree.Span) bool { return s.End().Before(time.Date(2026, 12, 25, 5, 43, 17, 0, time.UTC)) }
-			want = slices.DeleteFunc(want, sent)
-			got := slices.DeleteFunc(tracetest.Trees(t, sink.AllTraces()), sent)
-			assert.Greater(t, len(want), 50)
-			assert.Equal(t, tracetest.Outline(want), tracetest.Outline(got))
+			check(t, value)
 		})
 	}
+}
+
+// Every sample must open in every later release: add to them, never change them.
+func TestEverySampleOpensWhole(t *testing.T) {
+	eachSample(t, "testdata/checkpoints", func(t *testing.T, value []byte) {
+		before, after := sampleLogs(t)
+		for i := range before {
+			before[i].Text += after[i].Text
+		}
+		want := tracetest.Convert(t, converter.Settings{}, before...)
+		sink := new(consumertest.TracesSink)
+		r := start(t, inFolder(t, before), &disk{value: value}, sink)
+		waitUntilRead(t, r, countLines(after))
+		require.NoError(t, r.Shutdown(t.Context()))
+
+		pipeline := innerOf(r).pipeline
+		require.Zero(t, pipeline.Flush(t.Context()))
+		assert.Equal(t, int64(countLines(after)), pipeline.Status().Lines, "the offsets were lost")
+		// The sample's maker had sent what was final by then.
+		sent := func(s *tree.Span) bool { return s.End().Before(time.Date(2026, 12, 25, 5, 43, 17, 0, time.UTC)) }
+		want = slices.DeleteFunc(want, sent)
+		got := slices.DeleteFunc(tracetest.Trees(t, sink.AllTraces()), sent)
+		assert.Greater(t, len(want), 50)
+		assert.Equal(t, tracetest.Outline(want), tracetest.Outline(got))
+	})
 }
 
 func TestACheckpointThatCannotBeOpenedIsLeftAlone(t *testing.T) {
