@@ -92,8 +92,7 @@ func (b *Batch) parse(c *chunk) {
 		}
 		start := len(c.packed)
 		if p.IsSound() {
-			p.Identify()
-			c.packed = record.Append(c.packed, p.Record)
+			c.packed = c.packer.Append(c.packed, p.Record)
 		}
 		c.records = append(c.records, packedRecord{p, c.packed[start:]})
 	}
@@ -171,7 +170,7 @@ func (b *Batch) settle() error {
 			break
 		}
 		b.calendar.Resolve(r, record.TimeOf(b.settings.Now))
-		packed = record.Append(packed[:0], r)
+		packed = mended.packer.Append(packed[:0], r)
 		b.store(r, packed)
 	}
 	b.err = errors.Join(b.err, b.floating.Close())

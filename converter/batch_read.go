@@ -11,6 +11,7 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/otlp"
 	"github.com/kubelag/kubelag/converter/internal/parse"
+	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spool"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
@@ -93,6 +94,7 @@ type chunk struct {
 	packed    []byte
 
 	parser  parse.Parser
+	packer  record.Packer
 	records []packedRecord
 }
 

@@ -43,6 +43,7 @@ type Stream struct {
 	ready    []ptrace.Traces
 	looker   parse.Looker
 	parser   parse.Parser
+	packer   record.Packer
 	tally    tally.Tally
 	calendar calendar.Calendar
 	sources  map[string]*source
@@ -258,7 +259,7 @@ func (s *Stream) parse(e *parse.Entry) {
 		return
 	}
 	// Packing frees the line, and cleans the text as a Batch does.
-	s.scratch = record.Append(s.scratch[:0], p.Record)
+	s.scratch = s.packer.Append(s.scratch[:0], p.Record)
 	r, err := record.Decode(s.scratch, p.Origin)
 	if err != nil {
 		s.tally.Skip(tally.Unreadable, err.Error(), e.Origin.File, e.Line)

@@ -52,18 +52,3 @@ func (r *Record) RoundTrip() *RoundTrip {
 	}
 	return r.Event.Trip
 }
-
-func (c *codec) stated(v *Stated) {
-	number(c, &v.Length)
-	c.strings(&v.Outcome)
-	c.flags(&v.OnlySlow)
-	c.items(&v.Phases)
-}
-
-func (c *codec) roundTrip(v *RoundTrip) {
-	number(c, &v.From)
-	number(c, &v.Status)
-	c.strings(&v.Method, &v.Host, &v.Path, &v.AuditID, &v.ReconcileID)
-	c.flags(&v.Watch, &v.Discovery)
-	c.items(&v.Steps)
-}

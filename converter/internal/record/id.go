@@ -43,13 +43,9 @@ func (r *Record) ID() ID {
 	return r.id
 }
 
-// Identify works out the id now, if it is final, so that the join need not.
-func (r *Record) Identify() {
-	// Packing may still clean the text that goes into it.
-	isClean := func(text string) bool { return Clean(text) == text }
-	c := r.Call
-	isFinal := r.Block != nil || c != nil && isClean(c.TraceID) && (c.TraceID != "" || isClean(c.Operation) && isClean(c.Key) && isClean(c.Remote))
-	if isFinal && !r.Doubt.Floating() {
+// identifyEarly works out the id of a clean record, if it is final, so that the join need not.
+func (r *Record) identifyEarly() {
+	if r.Block != nil || r.Call != nil && !r.Doubt.Floating() {
 		r.ID()
 	}
 }
@@ -85,7 +81,7 @@ func (r *Record) unnumberedID() ID {
 		t := r.RoundTrip()
 		return idOf(start, "round trip", length, strconv.Itoa(int(t.From)), t.Method, t.Path, t.AuditID)
 	case r.Event != nil:
-		parts := []string{"event", length, r.Event.Kind}
+		parts := []string{"event", strconv.FormatInt(int64(r.Length), 10), r.Event.Kind}
 		for _, f := range r.Event.Fields {
 			parts = append(parts, f.Value)
 		}
