@@ -32,7 +32,9 @@ func (j *Joiner) adopt() {
 			owners = append(owners, q)
 		}
 	}
-	slices.SortStableFunc(owners, func(a, b *Request) int { return cmp.Compare(a.Timing().Start, b.Timing().Start) })
+	if slices.ContainsFunc(loose[:], func(parts []*Request) bool { return len(parts) > 0 }) {
+		slices.SortStableFunc(owners, func(a, b *Request) int { return cmp.Compare(a.Timing().Start, b.Timing().Start) })
+	}
 	for _, parts := range slices.Backward(loose[:]) {
 		for _, e := range adoptions(parts, owners) {
 			if part := parts[e.child]; e.probability >= joinThreshold && isFresh(e.owner) && !e.owner.adopted && e.owner.lacks(part) {

@@ -97,6 +97,7 @@ func (j *Joiner) completeCall(c *Call) {
 		j.Stalls.addLoop(c.Record, j.Now)
 	}
 	j.Calls = append(j.Calls, c)
+	j.callBytes += c.Size
 }
 
 func absorb(c, line *record.Call) {
@@ -116,23 +117,43 @@ func absorb(c, line *record.Call) {
 
 // finishCalls sends the calls that no request has claimed, each as a trace of its own.
 func (j *Joiner) finishCalls() {
-	for _, c := range takeDue(&j.Calls, func(c *Call) bool { return c.Due <= j.Now }) {
-		c.Candidates = likely(c.Candidates)
-		if len(c.Candidates) > 0 {
-			j.Counts.Ambiguous++
-		} else if c.canJoin() && !c.Fitted {
-			j.Counts.Unmatched++
-		}
-		c.Offset = j.offsetOf(c.Record)
-		c.WaitedFor = j.Stalls.during(c)
-		j.finish(Tree{Call: c}, c.Record)
+	// Every call is held for the whole window, so this loop is the join's longest. takeDue would triple its cost.
+	first := slices.IndexFunc(j.Calls, func(c *Call) bool { return c.Due <= j.Now })
+	if first < 0 {
+		return
 	}
+	kept := j.Calls[:first]
+	for _, c := range j.Calls[first:] {
+		if c.Due > j.Now {
+			kept = append(kept, c)
+			continue
+		}
+		j.finishCall(c)
+	}
+	clear(j.Calls[len(kept):])
+	j.Calls = kept
+}
+
+func (j *Joiner) finishCall(c *Call) {
+	j.callBytes -= c.Size
+	c.Candidates = likely(c.Candidates)
+	if len(c.Candidates) > 0 {
+		j.Counts.Ambiguous++
+	} else if c.canJoin() && !c.Fitted {
+		j.Counts.Unmatched++
+	}
+	c.Offset = j.offsetOf(c.Record)
+	c.WaitedFor = j.Stalls.during(c)
+	j.finish(Tree{Call: c}, c.Record)
 }
 
 const maxCandidates = 8
 
 // likely keeps the best few candidates that are worth a link.
 func likely(candidates []Candidate) []Candidate {
+	if len(candidates) == 0 {
+		return nil
+	}
 	candidates = slices.DeleteFunc(candidates, func(c Candidate) bool { return c.Confidence < linkThreshold })
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Confidence, a.Confidence) })
 	return candidates[:min(len(candidates), maxCandidates)]

@@ -117,8 +117,8 @@ type Joiner struct {
 	byID     map[string][]*Request
 	finished []finished
 	pairing  pairing
-	// recentBytes is the part of held that Recent takes.
-	recentBytes int
+	// callBytes and recentBytes are the parts of held that Calls and Recent take.
+	callBytes, recentBytes int
 }
 
 type finished struct {
@@ -134,6 +134,7 @@ func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
 	for _, q := range j.Requests {
 		j.index(q)
 	}
+	j.callBytes = sizeOf(j.Calls)
 	j.measure()
 	return j
 }

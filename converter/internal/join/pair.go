@@ -2,6 +2,7 @@ package join
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -13,59 +14,79 @@ import (
 
 // pairing is memory that each second uses again.
 type pairing struct {
-	of              [record.SQLLine + 1][]*Call
-	outers, applies []*Call
-	sorted          []placed
-	pairs           []pair
+	stats, reads, applies []*Call
+	outers                []outer
 }
 
 // usualLines is more than a few seconds of one stall have. The memory of a storm is not kept.
 const usualLines = 4096
 
-// placed has a line's times beside its pointer, so that sorting and searching stay in the cache.
-type placed struct {
-	at     record.Time
-	length time.Duration
+// outer is a line that can lie around another. Its start or its end is
+// beside its pointer, so that sorting and searching stay in the cache.
+type outer struct {
+	at record.Time
 	*Call
+	// best is the line that fits it best so far.
+	best bid
 }
 
-// pair is a line and an outer one, by their places in their lists.
-type pair struct {
-	cost        time.Duration
-	line, outer int32
+// bid is how well a line and an outer one fit. Place is that of the other one in its list, and settles ties.
+type bid struct {
+	cost  time.Duration
+	place int
 }
+
+var noBid = bid{math.MaxInt64, -1}
+
+func (b bid) beats(other bid) bool {
+	return b.cost < other.cost || b.cost == other.cost && b.place < other.place
+}
+
+// nesting is how one kind of line lies within another.
+type nesting struct {
+	at func(*Call) record.Time
+	// cost is never less than the distance between the two lines' times.
+	cost func(line, outer *Call) (time.Duration, bool)
+}
+
+var (
+	statsNesting = nesting{startOf, statsCost}
+	readNesting  = nesting{startOf, readCost}
+	applyNesting = nesting{endOf, applyCost}
+)
+
+func startOf(c *Call) record.Time { return c.Start }
+func endOf(c *Call) record.Time   { return c.End() }
 
 // pairAll sets merged and isMerged. The lines of one call share no id. They nest: stats ⊃ trace ⊃ apply.
 func (p *pairing) pairAll(lines []*Call) {
-	for i := range p.of {
-		p.of[i] = p.of[i][:0]
-	}
-	p.applies = p.applies[:0]
+	*p = pairing{p.stats[:0], p.reads[:0], p.applies[:0], p.outers[:0]}
 	for _, c := range lines {
 		c.merged = [record.SQLLine]*Call{}
 		c.isMerged = false
-		if v := c.Call; v.From == record.ApplyLine && v.ApplyOnly {
+		switch v := c.Call; {
+		case v.From == record.TraceLine:
+			p.outers = append(p.outers, outer{Call: c})
+		case v.From == record.ApplyLine && v.ApplyOnly:
 			p.applies = append(p.applies, c)
-		} else {
-			p.of[v.From] = append(p.of[v.From], c)
+		case v.From == record.ApplyLine:
+			p.reads = append(p.reads, c)
+		case v.From == record.StatsLine:
+			p.stats = append(p.stats, c)
 		}
 	}
-	p.pairLines(p.of[record.StatsLine], p.of[record.TraceLine], startOf, statsCost)
-	p.outers = append(p.outers[:0], p.of[record.TraceLine]...)
-	for _, c := range p.of[record.StatsLine] {
+	p.pairLines(p.stats, statsNesting)
+	for _, c := range p.stats {
 		if !c.isMerged {
-			p.outers = append(p.outers, c)
+			p.outers = append(p.outers, outer{Call: c})
 		}
 	}
-	p.pairLines(p.of[record.ApplyLine], p.outers, startOf, readCost)
-	p.pairLines(p.applies, p.outers, endOf, applyCost)
+	p.pairLines(p.reads, readNesting)
+	p.pairLines(p.applies, applyNesting)
 	if len(lines) > usualLines {
 		*p = pairing{}
 	}
 }
-
-func startOf(c *Call) record.Time { return c.Start }
-func endOf(c *Call) record.Time   { return c.End() }
 
 // neighbours is how many rivals on each side are compared, which keeps a storm linear.
 const neighbours = 12
@@ -73,49 +94,60 @@ const neighbours = 12
 // pairLines gives each line to at most one of the lines that can lie around it, the best fits first.
 //
 // Stats lines that start at 1.0020 and 1.0030 s both fit around a trace that
-// starts at 1.0031 s. The second is nearer and takes it, which leaves the first
-// to the trace that starts at 1.0021 s.
-func (p *pairing) pairLines(lines, outers []*Call, at func(*Call) record.Time, cost func(line, outer *Call) (time.Duration, bool)) {
+// starts at 1.0031 s. The second is nearer and takes it from the first, which
+// then goes to the trace that starts at 1.0021 s.
+func (p *pairing) pairLines(lines []*Call, n nesting) {
 	if len(lines) == 0 {
 		return
 	}
-	sorted := p.sorted[:0]
-	for _, outer := range outers {
-		sorted = append(sorted, placed{at(outer), outer.Length, outer})
+	for i := range p.outers {
+		o := &p.outers[i]
+		o.at, o.best = n.at(o.Call), noBid
 	}
-	slices.SortFunc(sorted, func(a, b placed) int {
+	slices.SortFunc(p.outers, func(a, b outer) int {
 		if a.at != b.at {
 			return cmp.Compare(a.at, b.at)
 		}
-		return cmp.Compare(a.length, b.length)
+		return cmp.Compare(a.Length, b.Length)
 	})
-	pairs := p.pairs[:0]
-	for n, line := range lines {
-		t := at(line)
-		nearest := sort.Search(len(sorted), func(i int) bool { return sorted[i].at >= t })
-		for i := max(nearest-neighbours, 0); i < min(nearest+neighbours, len(sorted)); i++ {
-			outer := &sorted[i]
-			if outer.at.Sub(t).Abs() > 2*lineLag {
-				continue
+	for i := range lines {
+		for bidder := i; bidder != noBid.place; {
+			bidder = p.offer(lines[bidder], bidder, n)
+		}
+	}
+	for _, o := range p.outers {
+		if o.best != noBid {
+			line := lines[o.best.place]
+			o.merged[line.Call.From], line.isMerged = line, true
+		}
+	}
+}
+
+// offer gives a line the best of the outer ones that have no better line. It returns the place of the line that it displaces.
+func (p *pairing) offer(line *Call, place int, n nesting) (displaced int) {
+	t, outers := n.at(line), p.outers
+	nearest := sort.Search(len(outers), func(i int) bool { return outers[i].at >= t })
+	best := noBid
+	for _, side := range [...]struct{ first, step int }{{nearest, 1}, {nearest - 1, -1}} {
+		for i := side.first; i >= max(nearest-neighbours, 0) && i < min(nearest+neighbours, len(outers)); i += side.step {
+			o := &outers[i]
+			if o.at.Sub(t).Abs() > min(2*lineLag, best.cost) {
+				break
 			}
-			if c, ok := cost(line, outer.Call); ok && sameCall(line, outer.Call) {
-				pairs = append(pairs, pair{c, int32(n), int32(i)})
+			cost, fits := n.cost(line, o.Call)
+			isBetter := fits && bid{cost, i}.beats(best) && bid{cost, place}.beats(o.best)
+			if isBetter && o.merged[line.Call.From] == nil && sameCall(line, o.Call) {
+				best = bid{cost, i}
 			}
 		}
 	}
-	slices.SortFunc(pairs, func(a, b pair) int {
-		if a.cost != b.cost {
-			return cmp.Compare(a.cost, b.cost)
-		}
-		return int(cmp.Or(a.line-b.line, a.outer-b.outer))
-	})
-	for _, pair := range pairs {
-		line := lines[pair.line]
-		if place := &sorted[pair.outer].merged[line.Call.From]; *place == nil && !line.isMerged {
-			*place, line.isMerged = line, true
-		}
+	if best == noBid {
+		return noBid.place
 	}
-	p.sorted, p.pairs = sorted, pairs
+	o := &outers[best.place]
+	displaced = o.best.place
+	o.best = bid{best.cost, place}
+	return displaced
 }
 
 func sameCall(line, outer *Call) bool {
