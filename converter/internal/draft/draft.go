@@ -51,7 +51,11 @@ type Resource struct {
 }
 
 // Attributes keeps the order in which keys were first put, and the last value of each, as pcommon.Map does.
-type Attributes struct{ list []attribute }
+type Attributes struct {
+	list []attribute
+	// seen has the bitOf each key. Few keys come twice, and it saves searching for the others.
+	seen uint64
+}
 
 type attribute struct {
 	key, text string
@@ -60,13 +64,24 @@ type attribute struct {
 	kind pcommon.ValueType
 }
 
-func (a *Attributes) put(key string, kind pcommon.ValueType, text string, bits uint64) {
-	i := 0
-	for i < len(a.list) && a.list[i].key != key {
-		i++
+// bitOf tells most keys apart. Their starts are alike.
+func bitOf(key string) uint64 {
+	if key == "" {
+		return 1
 	}
+	return 1 << ((7*len(key) + int(key[len(key)-1])) & 63)
+}
+
+func (a *Attributes) put(key string, kind pcommon.ValueType, text string, bits uint64) {
+	i, bit := len(a.list), bitOf(key)
+	if a.seen&bit != 0 {
+		for i = 0; i < len(a.list) && a.list[i].key != key; {
+			i++
+		}
+	}
+	a.seen |= bit
 	if i == len(a.list) {
-		a.list = append(a.list, attribute{})
+		a.list = slices.Grow(a.list, 1)[:i+1]
 	}
 	at := &a.list[i]
 	at.key, at.kind, at.text, at.bits = key, kind, text, bits
@@ -125,7 +140,7 @@ type Sheet struct{ Spans []*Span }
 // Add returns an empty span, which is valid until Clear.
 func (s *Sheet) Add() *Span {
 	span := next(&s.Spans)
-	*span = Span{Attributes: Attributes{span.list[:0]}, Links: span.Links[:0]}
+	*span = Span{Attributes: Attributes{list: span.list[:0]}, Links: span.Links[:0]}
 	return span
 }
 
@@ -135,7 +150,7 @@ func (s *Sheet) Clear() { s.Spans = s.Spans[:0] }
 // AddLink returns a link with no attributes.
 func (s *Span) AddLink() *Link {
 	link := next(&s.Links)
-	link.list = link.list[:0]
+	link.Attributes = Attributes{list: link.list[:0]}
 	return link
 }
 

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
@@ -55,13 +56,13 @@ func (m message) span(s *Span) message {
 	m, span := m.open(2)
 	m, status := m.open(15)
 	if s.Failed {
-		m = m.count(3, int(ptrace.StatusCodeError)).text(2, s.Message)
+		m = m.count(3, int(ptrace.StatusCodeError)).text(2, s.Message).close(status)
 	}
-	m = m.close(status).count(14, s.DroppedLinks)
+	m = m.count(14, s.DroppedLinks)
 	for _, l := range s.Links {
 		var link int
 		m, link = m.open(13)
-		m = m.attributes(4, &l.Attributes).id(2, l.Span[:]).id(1, l.Trace[:]).close(link)
+		m = m.attributes(4, &l.Attributes).spanID(2, l.Span).traceID(1, &l.Trace).close(link)
 	}
 	m = m.count(12, s.DroppedEvents)
 	for _, e := range s.Events {
@@ -70,7 +71,7 @@ func (m message) span(s *Span) message {
 		m = m.attributes(3, &e.Attributes).text(2, e.Name).time(1, e.Time).close(event)
 	}
 	m = m.attributes(9, &s.Attributes).time(8, s.End).time(7, s.Start).count(6, int(s.Kind)).text(5, s.Name)
-	return m.id(4, s.Parent[:]).id(2, s.ID[:]).id(1, s.Trace[:]).close(span)
+	return m.spanID(4, s.Parent).spanID(2, s.ID).traceID(1, &s.Trace).close(span)
 }
 
 func (m message) attributes(field byte, a *Attributes) message {
@@ -113,13 +114,21 @@ func (m message) open(field byte) (_ message, start int) {
 	return append(m, delimited(field), 0), len(m) + 2
 }
 
-// close fills in the length, and moves the content if that needs more bytes.
+// close fills in the length.
 func (m message) close(start int) message {
-	size := len(m) - start
-	if more := protowire.SizeVarint(uint64(size)) - 1; more > 0 {
-		m = append(m, make([]byte, more)...)
-		copy(m[start+more:], m[start:])
+	if len(m)-start >= 0x80 {
+		return m.closeLong(start)
 	}
+	m[start-1] = byte(len(m) - start)
+	return m
+}
+
+// closeLong moves the content, since its length takes more than one byte.
+func (m message) closeLong(start int) message {
+	size := len(m) - start
+	more := protowire.SizeVarint(uint64(size)) - 1
+	m = slices.Grow(m, more)[:len(m)+more]
+	copy(m[start+more:], m[start:])
 	binary.PutUvarint(m[start-1:], uint64(size))
 	return m
 }
@@ -142,14 +151,20 @@ func (m message) fixed(field byte, value uint64) message {
 	return binary.LittleEndian.AppendUint64(append(m, field<<3|byte(protowire.Fixed64Type)), value)
 }
 
-// id writes no bytes for an id that is all zeros.
-func (m message) id(field byte, id []byte) message {
-	for _, c := range id {
-		if c != 0 {
-			return m.bytes(field, id)
-		}
+// An id that is all zeros has no bytes.
+
+func (m message) spanID(field byte, id pcommon.SpanID) message {
+	if id.IsEmpty() {
+		return append(m, delimited(field), 0)
 	}
-	return m.header(field, 0)
+	return append(append(m, delimited(field), byte(len(id))), id[:]...)
+}
+
+func (m message) traceID(field byte, id *pcommon.TraceID) message {
+	if id.IsEmpty() {
+		return append(m, delimited(field), 0)
+	}
+	return append(append(m, delimited(field), byte(len(id))), id[:]...)
 }
 
 // These three leave out a field that has its zero value.

@@ -104,15 +104,17 @@ func absorb(c, line *record.Call) {
 	if line.Key != "" && (c.Key == "" || c.Operation == record.Transaction) {
 		c.Key, c.RangeEnd = line.Key, line.RangeEnd
 	}
-	c.Intent = cmp.Or(c.Intent, line.Intent)
-	c.Hit = cmp.Or(c.Hit, line.Hit)
+	fillIn(&c.Intent, line.Intent)
+	fillIn(&c.Hit, line.Hit)
+	fillIn(&c.Rows, line.Rows)
+	fillIn(&c.Bytes, line.Bytes)
+	fillIn(&c.Method, line.Method)
+	fillIn(&c.Remote, line.Remote)
+	fillIn(&c.Query, line.Query)
 	c.Census = c.Census || line.Census
-	c.Rows = cmp.Or(c.Rows, line.Rows)
-	c.Bytes = cmp.Or(c.Bytes, line.Bytes)
-	c.Method = cmp.Or(c.Method, line.Method)
-	c.Remote = cmp.Or(c.Remote, line.Remote)
-	c.Query = cmp.Or(c.Query, line.Query)
-	c.Error = cmp.Or(line.Error, c.Error)
+	if line.Error != "" {
+		c.Error = line.Error
+	}
 }
 
 // finishCalls sends the calls that no request has claimed, each as a trace of its own.

@@ -39,7 +39,9 @@ func (q *Request) Facts() *Facts {
 			f.fill(&record.Request{AuditID: r.Note.AuditID, Verb: r.Note.Method, URI: r.Note.URI})
 		}
 	}
-	f.Target = kube.ParseURI(f.URI)
+	if f.URI != "" {
+		f.Target = kube.ParseURI(f.URI)
+	}
 	for _, r := range q.Blocks() {
 		f.fillFromBlock(r.Block, r == q.Handler)
 	}
@@ -63,30 +65,41 @@ func (q *Request) Facts() *Facts {
 	return f
 }
 
+// fillIn sets what is not yet known. It is several times as quick as cmp.Or.
+func fillIn[T string | int | record.Answer](known *T, said T) {
+	var unknown T
+	if *known == unknown {
+		*known = said
+	}
+}
+
 func (f *Facts) fill(from *record.Request) {
 	to := &f.Request
-	for _, field := range [][2]*string{
-		{&to.AuditID, &from.AuditID}, {&to.Verb, &from.Verb}, {&to.URI, &from.URI}, {&to.Name, &from.Name},
-		{&to.User, &from.User}, {&to.Impersonated, &from.Impersonated}, {&to.UserAgent, &from.UserAgent},
-		{&to.Client, &from.Client}, {&to.Message, &from.Message}, {&to.PriorityLevel, &from.PriorityLevel},
-		{&to.FlowSchema, &from.FlowSchema}, {&to.FailedOpen, &from.FailedOpen},
-	} {
-		*field[0] = cmp.Or(*field[0], *field[1])
-	}
-	to.Status = cmp.Or(to.Status, from.Status)
+	fillIn(&to.AuditID, from.AuditID)
+	fillIn(&to.Verb, from.Verb)
+	fillIn(&to.URI, from.URI)
+	fillIn(&to.Name, from.Name)
+	fillIn(&to.User, from.User)
+	fillIn(&to.Impersonated, from.Impersonated)
+	fillIn(&to.UserAgent, from.UserAgent)
+	fillIn(&to.Client, from.Client)
+	fillIn(&to.Message, from.Message)
+	fillIn(&to.PriorityLevel, from.PriorityLevel)
+	fillIn(&to.FlowSchema, from.FlowSchema)
+	fillIn(&to.FailedOpen, from.FailedOpen)
+	fillIn(&to.Status, from.Status)
 	if len(to.Latencies) == 0 {
 		to.Latencies = from.Latencies
 	}
 }
 
 func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
-	from := record.Request{AuditID: b.AuditID}
+	fillIn(&f.AuditID, b.AuditID)
 	if isHandler {
-		from.Verb = b.Name
-		from.UserAgent = b.Fields.Get("user-agent")
-		from.Client = b.Fields.Get("client")
+		fillIn(&f.Request.Verb, b.Name)
+		fillIn(&f.UserAgent, b.Fields.Get("user-agent"))
+		fillIn(&f.Client, b.Fields.Get("client"))
 	}
-	f.fill(&from)
 	if f.Path == "" && kube.RoleOf(b.Name) != kube.Foreign && b.Name != kube.ConversionCall {
 		f.Target = kube.ParsePath(b.Fields.Get("url"))
 		if f.Path == "" && isHandler {
@@ -102,8 +115,10 @@ func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 
 // StepError returns the error that a step reports, or "".
 func StepError(it *record.Item) string {
-	if err := it.Fields.Get("err", "error"); err != "<nil>" {
-		return err
+	for i := range it.Fields {
+		if f := &it.Fields[i]; (f.Key == "err" || f.Key == "error") && f.Value != "" && f.Value != "<nil>" {
+			return f.Value
+		}
 	}
 	return ""
 }
@@ -115,8 +130,11 @@ var clientErrors = []string{"already exists", "not found", "the object has been 
 // ServerError is StepError, less the errors that are the client's own doing.
 func ServerError(it *record.Item) string {
 	err := StepError(it)
+	if err == "" {
+		return ""
+	}
 	for _, ordinary := range clientErrors {
-		if err != "" && strings.Contains(err, ordinary) {
+		if strings.Contains(err, ordinary) {
 			return ""
 		}
 	}

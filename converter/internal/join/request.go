@@ -57,10 +57,14 @@ func (q *Request) Ref() Ref {
 
 // Timing is the record that times the request.
 func (q *Request) Timing() *record.Record {
-	if r := cmp.Or(q.Audit, q.HTTP, q.Handler); r != nil {
-		return r
-	}
-	if len(q.Inner) > 0 {
+	switch {
+	case q.Audit != nil:
+		return q.Audit
+	case q.HTTP != nil:
+		return q.HTTP
+	case q.Handler != nil:
+		return q.Handler
+	case len(q.Inner) > 0:
 		return q.Inner[0]
 	}
 	return q.Notes[0]

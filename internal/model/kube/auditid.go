@@ -44,7 +44,8 @@ func Sampled(id string) bool {
 // ParseUUID accepts the dashed form. The nil UUID is refused: no trace id is zero.
 func ParseUUID(id string) (uuid [16]byte, ok bool) {
 	ok = len(id) == 36 && id[8] == '-' && id[13] == '-' && id[18] == '-' && id[23] == '-' &&
-		unhex(uuid[:], id[:8]+id[9:13]+id[14:18]+id[19:23]+id[24:]) && uuid != [16]byte{}
+		unhex(uuid[:4], id[:8]) && unhex(uuid[4:6], id[9:13]) && unhex(uuid[6:8], id[14:18]) && unhex(uuid[8:10], id[19:23]) &&
+		unhex(uuid[10:], id[24:]) && uuid != [16]byte{}
 	return uuid, ok
 }
 
