@@ -2,9 +2,9 @@ package envelope
 
 import "bytes"
 
-// AppendUnescaped appends the content of a JSON string. It knows the escapes that Go
+// appendUnescaped appends the content of a JSON string. It knows the escapes that Go
 // writes within a line of plain text, and reports false for any other, or a bare quote.
-func AppendUnescaped[Text string | []byte](dst []byte, text Text) (_ []byte, ok bool) {
+func appendUnescaped(dst, text []byte) (_ []byte, ok bool) {
 	from := len(dst)
 	dst = append(dst, text...)
 	// The text moves up within dst, over the backslashes that are taken out.

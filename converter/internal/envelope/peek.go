@@ -101,7 +101,7 @@ func (p *Peeker) peekDocker(into *Peeked) bool {
 	}
 	at, isUTC := parseUTC(rest[timeAt:])
 	from := len(p.unescaped)
-	p.unescaped, ok = AppendUnescaped(p.unescaped, rest[:end])
+	p.unescaped, ok = appendUnescaped(p.unescaped, rest[:end])
 	into.Text, into.Stamp = p.unescaped[from:], Zoned(at)
 	return ok && isUTC
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
@@ -24,37 +26,64 @@ var (
 	errCutShort = errors.New("no readable start or duration: is the line cut short?")
 )
 
+// traceLine, statsLine and applyLine are what etcd's three lines say, in whichever encoding.
+type (
+	traceLine struct {
+		id, operation, detail, end string
+		steps                      []string
+	}
+	statsLine struct {
+		remote, method, responseSize, request string
+		hasRequest                            bool
+	}
+	applyLine struct{ prefix, request, response, failure string }
+)
+
 const maxSteps = 1000
 
 func parseEtcdTrace(l *logLine) (*record.Record, error) {
-	c := l.newCall(record.TraceLine)
-	if rest, ok := strings.CutPrefix(l.Message, "trace["); ok {
-		c.TraceID, c.Operation, _ = strings.Cut(rest, "] ")
-	} else {
-		c.TraceID, c.Operation = l.Fields.Get("trace_id"), l.Fields.Get("operation")
+	t := traceLine{detail: l.Fields.Get("detail"), end: l.Fields.Get("end")}
+	if !t.readMessage(l.Message) {
+		t.id, t.operation = l.Fields.Get("trace_id"), l.Fields.Get("operation")
 	}
-	if c.TraceID == "" {
+	if t.id == "" {
 		return nil, nil
 	}
-	if c.Operation == "" {
+	if t.operation == "" {
 		return nil, errors.New("no operation: did a word wrap take its spaces?")
 	}
 	r, err := timed(l, "start", "duration")
 	if err != nil {
 		return nil, err
 	}
+	gjson.Parse(l.Fields.Get("steps")).ForEach(func(_, step gjson.Result) bool {
+		t.steps = append(t.steps, step.Str)
+		return len(t.steps) < maxSteps
+	})
+	t.fill(r, l.newCall(record.TraceLine))
+	return r, nil
+}
+
+// readMessage reports whether the message is `trace[id] operation`.
+func (t *traceLine) readMessage(message string) bool {
+	rest, ok := strings.CutPrefix(message, "trace[")
+	if ok {
+		t.id, t.operation, _ = strings.Cut(rest, "] ")
+	}
+	return ok
+}
+
+// fill completes a record that has its times.
+func (t *traceLine) fill(r *record.Record, c *record.Call) {
 	r.Call = c
-	if end, zoned, _ := envelope.ParseTime(l.Fields.Get("end")); zoned && end.Sub(r.End()).Abs() > leastJump {
+	c.TraceID, c.Operation = t.id, t.operation
+	if end, zoned, _ := envelope.ParseTime(t.end); zoned && end.Sub(r.End()).Abs() > leastJump {
 		r.Jump = end.Sub(r.End())
 	}
-	readDetail(c, l.Fields.Get("detail"))
-	for step := range jsonStrings(l.Fields.Get("steps")) {
+	readDetail(c, t.detail)
+	for _, step := range t.steps {
 		readStep(c, step)
-		if len(c.Steps) == maxSteps {
-			break
-		}
 	}
-	return r, nil
 }
 
 // timed starts a record from a line's own start and duration, or else back from when it was written.
@@ -72,8 +101,10 @@ func timed(l *logLine, startKey, lengthKey string) (*record.Record, error) {
 
 // readDetail reads `{key:value; key:value; }`.
 func readDetail(c *record.Call, detail string) {
-	for field := range strings.SplitSeq(strings.Trim(detail, "{} ;"), "; ") {
-		switch key, value, _ := strings.Cut(field, ":"); key {
+	for rest := detailMarks.trim(detail); rest != ""; {
+		var field string
+		field, rest = cutBeforeSpace(rest, ';')
+		switch key, value := cutByte(field, ':'); key {
 		case "range_begin", "key":
 			c.Key = cmp.Or(c.Key, value)
 		case "range_end":
@@ -94,6 +125,8 @@ func readDetail(c *record.Call, detail string) {
 	}
 }
 
+var detailMarks = setOf("{} ;")
+
 func answer(yes bool) record.Answer {
 	if yes {
 		return record.Yes
@@ -103,8 +136,8 @@ func answer(yes bool) record.Answer {
 
 // readStep reads `'message' {fields} (duration: d)`. A message may hold an apostrophe.
 func readStep(c *record.Call, text string) {
-	_, text, _ = strings.Cut(text, "'")
-	name, rest, _ := strings.Cut(text, "' ")
+	_, text = cutByte(text, '\'')
+	name, rest := cutBeforeSpace(text, '\'')
 	i := strings.LastIndexByte(rest, '(')
 	if i < 0 || !strings.HasPrefix(rest[i:], "(duration: ") {
 		return
@@ -120,30 +153,43 @@ func readStep(c *record.Call, text string) {
 	c.Steps = append(c.Steps, record.Item{Name: name, Length: length, Step: true})
 }
 
-var operations = map[string]string{"Range": record.Range, "Txn": record.Transaction, "LeaseGrant": record.LeaseGrant}
-
-var capital = regexp.MustCompile(`\B[A-Z]`)
-
 func parseEtcdStats(l *logLine) (*record.Record, error) {
 	r, err := timed(l, "start time", "time spent")
 	if err != nil {
 		return nil, err
 	}
-	c := l.newCall(record.StatsLine)
-	c.Remote, c.Bytes = l.Fields.Get("remote"), max(l.integer("response size"), 0)
-	c.Method = strings.TrimPrefix(l.Fields.Get("response type"), "/")
-	name := c.Method[strings.LastIndexByte(c.Method, '/')+1:]
-	c.Operation = operations[name]
-	if c.Operation == "" {
-		c.Operation = cmp.Or(strings.ToLower(capital.ReplaceAllString(name, "_$0")), "call")
-	}
-	content, logged := l.Fields.Lookup("request content")
-	readRequest(c, content)
-	if logged && content == "" && c.Operation == record.Transaction {
+	s := statsLine{remote: l.Fields.Get("remote"), method: l.Fields.Get("response type"), responseSize: l.Fields.Get("response size")}
+	s.request, s.hasRequest = l.Fields.Lookup("request content")
+	s.fill(r, l.newCall(record.StatsLine))
+	return r, nil
+}
+
+func (s *statsLine) fill(r *record.Record, c *record.Call) {
+	r.Call = c
+	size, _ := strconv.Atoi(s.responseSize)
+	c.Remote, c.Bytes = s.remote, max(size, 0)
+	c.Method = strings.TrimPrefix(s.method, "/")
+	c.Operation = operationOf(c.Method)
+	readRequest(c, s.request)
+	if s.hasRequest && s.request == "" && c.Operation == record.Transaction {
 		c.Error = "the write failed or timed out"
 	}
-	r.Call = c
-	return r, nil
+}
+
+var capital = regexp.MustCompile(`\B[A-Z]`)
+
+// operationOf names a gRPC method as etcd's traces do.
+func operationOf(method string) string {
+	switch name := method[strings.LastIndexByte(method, '/')+1:]; name {
+	case "Range":
+		return record.Range
+	case "Txn":
+		return record.Transaction
+	case "":
+		return "call"
+	default:
+		return strings.ToLower(capital.ReplaceAllString(name, "_$0"))
+	}
 }
 
 // textApply is the warning of etcd 3.2 to 3.4, whose text is Go-quoted.
@@ -177,12 +223,18 @@ func parseEtcdApply(l *logLine) (*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := l.newCall(record.ApplyLine)
-	c.Operation, c.Error = record.Range, l.Fields.Get("error")
-	request := l.Fields.Get("request")
-	switch l.Fields.Get("prefix") {
+	a := applyLine{l.Fields.Get("prefix"), l.Fields.Get("request"), l.Fields.Get("response"), l.Fields.Get("error")}
+	a.fill(r, l.newCall(record.ApplyLine))
+	return r, nil
+}
+
+func (a *applyLine) fill(r *record.Record, c *record.Call) {
+	r.Call = c
+	c.Operation, c.Error = record.Range, a.failure
+	request := a.request
+	switch a.prefix {
 	case "read-only range ":
-		if rows, ok := numberAfter(l.Fields.Get("response"), "range_response_count:"); ok {
+		if rows, ok := numberAfter(a.response, "range_response_count:"); ok {
 			c.Rows = rows
 			c.Hit = answer(rows > 0)
 		}
@@ -192,17 +244,20 @@ func parseEtcdApply(l *logLine) (*record.Record, error) {
 	default:
 		c.Operation, c.ApplyOnly = record.Transaction, true
 	}
-	c.Bytes, _ = numberAfter(l.Fields.Get("response"), "size:")
+	c.Bytes, _ = numberAfter(a.response, "size:")
 	readRequest(c, request)
-	r.Call = c
-	return r, nil
 }
 
 func numberAfter(text, label string) (int, bool) {
 	_, text, _ = strings.Cut(text, label)
-	text, _, _ = strings.Cut(text, " ")
-	text, _, _ = strings.Cut(text, ">")
-	n, err := strconv.Atoi(text)
+	end := 0
+	for end < len(text) && text[end] != ' ' && text[end] != '>' {
+		end++
+	}
+	if end == 0 {
+		return 0, false // Atoi would allocate its error
+	}
+	n, err := strconv.Atoi(text[:end])
 	return n, err == nil
 }
 
@@ -244,7 +299,7 @@ func readRequest(c *record.Call, text string) {
 		return
 	}
 	switch revision, compared := numberAfter(text, "mod_revision:"); {
-	case strings.Contains(text, "request_delete_range"):
+	case strings.Contains(text, "_delete_range"):
 		c.Intent = record.Delete
 	case compared && revision == 0:
 		c.Intent = record.Create

@@ -85,9 +85,7 @@ func (l *logLine) decode(e *Entry) {
 	case envelope.Klog:
 		l.decodeKlog(text)
 	case envelope.ZapJSON:
-		if !l.decodeEtcd(text) {
-			l.decodeJSON(text)
-		}
+		l.decodeJSON(text)
 	case envelope.Console:
 		l.decodeConsole(text)
 	case envelope.Capnslog:

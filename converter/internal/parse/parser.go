@@ -145,6 +145,15 @@ func (p *Parser) decode(e *Entry, hint *calendar.Hint) (*record.Record, error) {
 	if e.Format == auditFormat {
 		return parseAudit(plainSpaces(e.Text))
 	}
+	if e.Shape == envelope.ZapJSON && (e.Format == etcdTrace.name || e.Format == etcdStats.name || e.Format == etcdApply.name) {
+		if r := p.scratch.readEtcdJSON(plainSpaces(e.Text)); r != nil {
+			return r, nil
+		}
+	}
+	return p.decodePlainly(e, hint)
+}
+
+func (p *Parser) decodePlainly(e *Entry, hint *calendar.Hint) (*record.Record, error) {
 	l := p.decodeLine(e)
 	if e.Block != nil {
 		return parseBlock(e.Block, l, hint)

@@ -3,12 +3,11 @@ package parse
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
@@ -16,39 +15,55 @@ import (
 
 // Each quick reader is held equal to the plain one that it stands in for.
 
+const etcdHead = `{"level":"warn","ts":"2026-03-04T10:00:00.400100Z","caller":"a.go:1","msg":`
+
+// usualEtcdLines are the forms that etcd 3.4 to 3.7 write.
+var usualEtcdLines = []string{
+	`"trace[1] range","detail":"{range_begin:/a; response_count:1; }","duration":"1s","start":"2026-03-04T09:59:59.4Z","end":"2026-03-04T10:00:00.4Z",` +
+		`"steps":["trace[1] 'it's a' {key:/b; } (duration: 1s)","b]"],"step_count":2}`,
+	`"trace","trace_id":8,"operation":"put","detail":"{}","duration":"2µs","start":"2026-03-04T18:00:00.4+0800","end":"2026-03-04T11:00:00.4Z",` +
+		`"steps":[],"step_count":0}`,
+	`"apply request took too long","took":"1s","expected-duration":"100ms","prefix":"read-only range ","request":"key:\"/a\" ","response":"size:5"}`,
+	`"apply request took too long","took":"1s","expected-duration":"100ms","prefix":"","request":"header:<ID:1> txn:<key:\"/a\">","error":"timed out"}`,
+	`"request stats","start time":"2026-03-04T09:59:59.4Z","time spent":"1s","remote":"a:1","response type":"/etcdserverpb.KV/Txn",` +
+		`"request count":1,"request size":2,"response count":-1,"response size":38,"request content":"compare:<key:\"/a\" mod_revision:2 >"}`,
+}
+
+func TestTheUsualEtcdLinesTakeTheQuickWay(t *testing.T) {
+	for _, line := range usualEtcdLines {
+		require.NotNil(t, new(scratch).readEtcdJSON(etcdHead+line), line)
+	}
+}
+
 func FuzzEtcdJSON(f *testing.F) {
-	const head = `{"level":"warn","ts":"2026-03-04T10:00:00.400100Z","caller":"a.go:1","msg":`
-	for _, seed := range []string{
-		`"trace[1] range","detail":"{range_begin:/a; }","duration":"1s","steps":["'a'  (duration: 1s)","b]"],"step_count":2}`,
-		`"trace","trace_id":8,"operation":"put","steps":[],"step_count":-1}`,
-		`"trace","steps":["\\\"y","\u00b5"]}`,
-		`"apply request took too long","took":"1s","prefix":"","request":"key:\"/a\\b\" \u003c \n \ud83d\ude00","error":"x"}`,
-		`"request stats","start time":"x","request count":1.0,"response size":1e3}`,
-		`"request stats", "remote":"a"}`,
-	} {
-		f.Add(head + seed)
+	for _, line := range usualEtcdLines {
+		f.Add(etcdHead + line)
+		f.Add(etcdHead + strings.ReplaceAll(line, "/a", `/a\\ \u003c`))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		memory := &scratch{}
-		quick, plain := logLine{Shape: envelope.ZapJSON, scratch: memory}, logLine{Shape: envelope.ZapJSON, scratch: memory}
-		if !quick.decodeEtcd(text) {
-			require.Equal(t, plain, quick)
+		quick := new(scratch).readEtcdJSON(plainSpaces(text))
+		format := formatOf(messageOf(envelope.ZapJSON, []byte(text)))
+		if quick == nil || !json.Valid([]byte(text)) || format == nil {
 			return
 		}
-		if !json.Valid([]byte(text)) {
-			return
-		}
-		plain.decodeJSON(text)
+		plain, err := new(Parser).decodePlainly(&Entry{Format: format.name, Shape: envelope.ZapJSON, Text: text}, nil)
+		require.NoError(t, err)
 		require.Equal(t, plain, quick)
-		steps := quick.Fields.Get("steps")
-		var want []string
-		gjson.Parse(steps).ForEach(func(_, value gjson.Result) bool {
-			want = append(want, value.Str)
-			return true
-		})
-		if json.Valid([]byte(steps)) {
-			require.Equal(t, want, slices.Collect(jsonStrings(steps)))
-		}
+	})
+}
+
+func FuzzTextHelpers(f *testing.F) {
+	for _, seed := range []string{"", ";", "a;b; c", "; ", "{ a:b; }", "a;"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		before, after, _ := strings.Cut(text, ";")
+		quickBefore, quickAfter := cutByte(text, ';')
+		require.Equal(t, []string{before, after}, []string{quickBefore, quickAfter})
+		before, after, _ = strings.Cut(text, "; ")
+		quickBefore, quickAfter = cutBeforeSpace(text, ';')
+		require.Equal(t, []string{before, after}, []string{quickBefore, quickAfter})
+		require.Equal(t, strings.Trim(text, "{} ;"), detailMarks.trim(text))
 	})
 }
 

@@ -9,13 +9,14 @@ type scratch struct {
 	blocks  []record.Block
 	fields  record.Fields
 	path    []*record.Item
-	// unescaped is where a JSON string is put together, and texts where it is kept.
+	steps   []string
+	// unescaped holds the strings that were taken out of JSON.
 	unescaped []byte
-	texts     arena
 }
 
 func (s *scratch) reset() {
 	s.records, s.calls, s.blocks, s.fields = s.records[:0], s.calls[:0], s.blocks[:0], s.fields[:0]
+	s.unescaped = s.unescaped[:0]
 }
 
 // next lengthens a list, and leaves in its last place what was there before a reset.

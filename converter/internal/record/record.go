@@ -98,13 +98,15 @@ func (r *Record) IsSound() bool {
 	if r == nil || r.Origin == nil || r.Call != nil && r.Call.From > SQLLine {
 		return false
 	}
-	kinds := 0
-	for _, set := range []bool{r.Block != nil, r.Request != nil, r.Note != nil, r.Call != nil, r.Event != nil, r.Identity != nil, r.Controller != nil, r.Remark != nil} {
-		if set {
-			kinds++
-		}
+	return count(r.Block != nil)+count(r.Request != nil)+count(r.Note != nil)+count(r.Call != nil)+
+		count(r.Event != nil)+count(r.Identity != nil)+count(r.Controller != nil)+count(r.Remark != nil) == 1
+}
+
+func count(set bool) int {
+	if set {
+		return 1
 	}
-	return kinds == 1
+	return 0
 }
 
 // End is when the work ended, and about when the entry was written.

@@ -1,0 +1,56 @@
+package parse
+
+import "strings"
+
+// These do what functions of package strings do, for the lines that fill logs, in about half the time.
+
+// cutByte is strings.Cut at one byte.
+func cutByte(text string, separator byte) (before, after string) {
+	if i := strings.IndexByte(text, separator); i >= 0 {
+		return text[:i], text[i+1:]
+	}
+	return text, ""
+}
+
+// cutBeforeSpace is strings.Cut at one byte and a space.
+func cutBeforeSpace(text string, separator byte) (before, after string) {
+	for end := 0; ; {
+		i := strings.IndexByte(text[end:], separator)
+		end += i + 1
+		if i < 0 || end == len(text) {
+			return text, ""
+		}
+		if text[end] == ' ' {
+			return text[:end-1], text[end+1:]
+		}
+	}
+}
+
+// byteSet is a cutset for trimming, which package strings would build anew for each call.
+type byteSet [256]bool
+
+func setOf(members string) *byteSet {
+	var set byteSet
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return &set
+}
+
+func (set *byteSet) trimLeft(text string) string {
+	start := 0
+	for start < len(text) && set[text[start]] {
+		start++
+	}
+	return text[start:]
+}
+
+func (set *byteSet) trimRight(text string) string {
+	end := len(text)
+	for end > 0 && set[text[end-1]] {
+		end--
+	}
+	return text[:end]
+}
+
+func (set *byteSet) trim(text string) string { return set.trimLeft(set.trimRight(text)) }
