@@ -15,6 +15,13 @@ type run struct {
 // runHeadSize is the size of what precedes each record in the file.
 const runHeadSize = 20
 
+// The first run is long, so that most inputs need no file. The next are short, since fresh
+// memory costs more than a write. They grow with the file, which keeps their number down.
+const (
+	shortestRun = 1 << 20
+	runsPerFile = 32
+)
+
 // startSpill has a goroutine sort and write what is held. The caller waits only if the last spill is still running.
 func (s *Spool) startSpill() error {
 	err := s.finishSpill()
@@ -32,6 +39,7 @@ func (s *Spool) startSpill() error {
 		r.offset = s.runs[n-1].offset + s.runs[n-1].size
 	}
 	s.runs = append(s.runs, r)
+	s.runBytes = min(max(shortestRun, int(r.offset/runsPerFile)), s.longestRun)
 	done, file := make(chan error, 1), s.file
 	s.spilling = done
 	go func() { done <- full.writeTo(file) }()

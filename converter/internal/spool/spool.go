@@ -14,7 +14,9 @@ import (
 
 // Spool is not safe for concurrent use.
 type Spool struct {
-	memory  int
+	// What is held is spilled at runBytes, which is never more than longestRun.
+	runBytes, longestRun int
+
 	indexOf map[*record.Origin]uint32
 	// lastOrigin is most often the next record's too.
 	lastOrigin *record.Origin
@@ -45,9 +47,9 @@ type entry struct {
 
 const entrySize = 24
 
-// New returns a Spool that takes about memory bytes: half to fill, and half to write meanwhile.
+// New returns a Spool that takes at most about memory bytes: half to fill, and half to write meanwhile.
 func New(memory int) *Spool {
-	return &Spool{memory: memory / 2, indexOf: map[*record.Origin]uint32{}}
+	return &Spool{longestRun: memory / 2, runBytes: memory / 2, indexOf: map[*record.Origin]uint32{}}
 }
 
 // Add copies the data.
@@ -68,12 +70,12 @@ func (s *Spool) Add(r Packed) error {
 		const small = 256 << 10
 		room := small
 		if need > small {
-			room = s.memory - len(b.arena)
+			room = 2*s.runBytes - len(b.arena)
 		}
-		b.arena = append(make([]byte, 0, need+max(min(room, s.memory), 0)), b.arena...)
+		b.arena = append(make([]byte, 0, need+max(min(room, s.longestRun-len(b.arena)), 0)), b.arena...)
 	}
 	b.arena = append(b.arena, r.Data...)
-	if len(b.arena)+entrySize*len(b.entries) < s.memory {
+	if len(b.arena)+entrySize*len(b.entries) < s.runBytes {
 		return nil
 	}
 	return s.startSpill()
