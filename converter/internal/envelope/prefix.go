@@ -24,11 +24,12 @@ func (u *Unwrapper) unwrapPodPrefix(w *wrapped) bool {
 // payloadReach is longer than any prefix.
 const payloadReach = 2048
 
+var startsPayload = [256]bool{'{': true, 'T': true, 'I': true, 'E': true, 'W': true, 'F': true, '2': true, 'r': true}
+
 // findPayload returns where the first line of a known shape starts in text, or -1.
 func findPayload(text []byte) int {
-	for i := range min(len(text), payloadReach) {
-		c := text[i]
-		if c != '{' && c != 'T' && c != 'I' && c != 'E' && c != 'W' && c != 'F' && c != '2' && c != 'r' {
+	for i, c := range text[:min(len(text), payloadReach)] {
+		if !startsPayload[c] {
 			continue
 		}
 		// A page's line number may stand right in front.

@@ -24,7 +24,7 @@ func ShapeOf(text []byte) Shape {
 	}
 	switch c := text[0]; {
 	case c == 'I' || c == 'W' || c == 'E' || c == 'F':
-		if Matches(text[1:], "0000 00:00:00") {
+		if isKlogTime(text[1:]) {
 			return Klog
 		}
 	case c == 'T':
@@ -41,6 +41,13 @@ func ShapeOf(text []byte) Shape {
 		return datedShape(text)
 	}
 	return Other
+}
+
+// isKlogTime is Matches for "0000 00:00:00", which most lines of most logs ask, with no loop.
+func isKlogTime(t []byte) bool {
+	return len(t) >= len("0000 00:00:00") && t[4] == ' ' && t[7] == ':' && t[10] == ':' &&
+		isDigit(t[0]) && isDigit(t[1]) && isDigit(t[2]) && isDigit(t[3]) &&
+		isDigit(t[5]) && isDigit(t[6]) && isDigit(t[8]) && isDigit(t[9]) && isDigit(t[11]) && isDigit(t[12])
 }
 
 // jsonShape knows only the exact form that the programs write. Anything else

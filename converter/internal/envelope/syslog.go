@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"regexp"
+	"slices"
 )
 
 // syslogPrefix is "<time> host tag[pid]: ", with the time in any of the
@@ -19,7 +20,8 @@ type syslogPrefix struct {
 
 func cutSyslog(text []byte) (p syslogPrefix, ok bool) {
 	colon := bytes.Index(text[:min(len(text), 400)], []byte(": "))
-	if colon < 0 || bytes.ContainsAny(text[:colon], "\"{\t") {
+	// A time and a pid both have digits, which most lines with no frame lack there.
+	if colon < 0 || !slices.ContainsFunc(text[:colon], isDigit) || bytes.ContainsAny(text[:colon], "\"{\t") {
 		return p, false
 	}
 	before, last := cutLastWord(text[:colon])

@@ -20,7 +20,7 @@ import (
 
 // IsConversion reports whether r is the block of a call to a conversion webhook.
 func IsConversion(r *record.Record) bool {
-	return r.Block != nil && kube.RoleOf(r.Block.Name) == kube.Conversion
+	return r.Block != nil && r.Block.Name == kube.ConversionCall
 }
 
 // adoptConversions gives the requests that are due their conversions. Those

@@ -23,7 +23,7 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 	tail, whole := cutHeaderTail(text.Header)
 	if text.Header != "" {
 		var fields string
-		b.Printed, fields = cutName(strings.TrimLeft(cmp.Or(tail.before, text.Header), " "))
+		b.Printed, fields = cutName(space.trimLeft(cmp.Or(tail.before, text.Header)))
 		if !whole {
 			// The field that was cut short would be wrong.
 			fields = fields[:max(strings.LastIndexByte(fields, ','), 0)]
@@ -150,7 +150,7 @@ func placeByEnd(r *record.Record, body []string, frame *logLine, hint *calendar.
 		if tail, ok := cutItemTail(line); ok {
 			at := nearestClock(end, tail.clock)
 			from, to := at.Add(-tail.length), at
-			if strings.HasPrefix(strings.TrimLeft(line, " "), "[") {
+			if strings.HasPrefix(space.trimLeft(line), "[") {
 				from = at
 				to = at.Add(tail.length)
 			}

@@ -49,7 +49,7 @@ func readItems(r *record.Record, body []string, frame *logLine) error {
 }
 
 func (ir *itemReader) read(line string) {
-	text := strings.TrimLeft(line, " ")
+	text := space.trimLeft(line)
 	if depth := len(line) - len(text); ir.indented && depth > 0 && depth < len(ir.path) {
 		ir.path = ir.path[:depth]
 	}
@@ -59,7 +59,7 @@ func (ir *itemReader) read(line string) {
 	}
 	if end, length, message, ok := cutOldStep(text); ok {
 		name, fields := ir.cutOldFields(message)
-		ir.add(parent, record.Item{Name: name, Fields: fields, Step: true, Offset: end - length, Length: length})
+		ir.add(parent, &record.Item{Name: name, Fields: fields, Step: true, Offset: end - length, Length: length})
 		return
 	}
 	tail, whole := cutItemTail(text)
@@ -70,11 +70,12 @@ func (ir *itemReader) read(line string) {
 	if rest, nested := strings.CutPrefix(tail.before, "["); nested {
 		it := record.Item{Offset: parent.Offset, Length: parent.Length, Estimated: attr.Position}
 		if whole {
-			it = ir.acrossJump(parent, record.Item{Offset: ir.sinceStart(tail.clock), Length: tail.length})
+			it.Offset, it.Length, it.Estimated = ir.sinceStart(tail.clock), tail.length, ""
+			ir.moveAcrossJump(parent, &it)
 		}
 		it.Name, it.Fields = ir.nameAndFields(cutName(rest))
 		it.Name = cmp.Or(it.Name, unnamed)
-		ir.path = append(ir.path, ir.add(parent, it))
+		ir.path = append(ir.path, ir.add(parent, &it))
 	} else if whole {
 		// A step's clock is its end, and steps that were not printed leave gaps.
 		it := record.Item{Step: true, Offset: ir.stepEnd(parent, tail) - tail.length, Length: tail.length}
@@ -86,13 +87,14 @@ func (ir *itemReader) read(line string) {
 			it.Offset += tail.length
 			it.Length = 0
 		}
-		ir.add(parent, ir.acrossJump(parent, it))
+		ir.moveAcrossJump(parent, &it)
+		ir.add(parent, &it)
 	}
 	ir.path = ir.path[:max(len(ir.path)-tail.closers, 1)]
 }
 
 // add keeps an item within its block, from which truncated clocks can push it.
-func (ir *itemReader) add(parent *record.Item, it record.Item) *record.Item {
+func (ir *itemReader) add(parent, it *record.Item) *record.Item {
 	total := ir.record.Length
 	end := min(max(it.End(), parent.Offset), total)
 	it.Offset = min(max(it.Offset, parent.Offset), total)
@@ -101,7 +103,7 @@ func (ir *itemReader) add(parent *record.Item, it record.Item) *record.Item {
 	parent.Items = slices.Grow(parent.Items, 1)[:n+1]
 	// An earlier block's item may have left room here for inner ones.
 	it.Items = parent.Items[n].Items[:0]
-	parent.Items[n] = it
+	parent.Items[n] = *it
 	return &parent.Items[n]
 }
 

@@ -14,9 +14,11 @@ import (
 // oldStart marks the header of Kubernetes 1.18 and before.
 const oldStart = "(started: "
 
+var beforeName = setOf(" [-")
+
 // repair undoes what a forum, a spreadsheet or a second encoding did to a line.
 func repair(line string) string {
-	text := strings.TrimLeft(line, " [-")
+	text := beforeName.trimLeft(line)
 	switch {
 	case strings.HasPrefix(text, `""`):
 		line = strings.ReplaceAll(line, `""`, `"`)
@@ -42,6 +44,9 @@ func hasTail(line string) bool {
 
 // hasFixedTail is false for the lines that end in free text: old steps, and END.
 func hasFixedTail(line string) bool {
+	if _, header := cutUsualHeaderTail(line); header {
+		return true
+	}
 	if _, item := cutItemTail(line); item {
 		return true
 	}
@@ -73,6 +78,13 @@ type headerTail struct {
 
 // cutHeaderTail cuts `(<start>) (total time: <duration>):`.
 func cutHeaderTail(line string) (headerTail, bool) {
+	if tail, ok := cutUsualHeaderTail(line); ok {
+		return tail, true
+	}
+	return cutAnyHeaderTail(line)
+}
+
+func cutAnyHeaderTail(line string) (headerTail, bool) {
 	const label = "total time: "
 	i := indexInTail(line, label)
 	if i < 0 {
@@ -97,6 +109,13 @@ type itemTail struct {
 
 // cutItemTail cuts `<n>ms (<clock>)` and the brackets that close nested traces.
 func cutItemTail(line string) (itemTail, bool) {
+	if tail, ok := cutUsualItemTail(line); ok {
+		return tail, true
+	}
+	return cutAnyItemTail(line)
+}
+
+func cutAnyItemTail(line string) (itemTail, bool) {
 	const pattern = "ms (00:00:00.000)"
 	i := indexInTail(line, "ms (")
 	if i < 0 || !envelope.Matches(line[i:], pattern) {
@@ -104,10 +123,10 @@ func cutItemTail(line string) (itemTail, bool) {
 	}
 	after := line[i+len(pattern):]
 	junk := strings.TrimLeft(after, "]")
-	space := strings.LastIndexAny(line[:i], " \n")
-	ms, err := strconv.ParseInt(line[space+1:i], 10, 40)
+	blank := strings.LastIndexAny(line[:i], " \n")
+	ms, err := strconv.ParseInt(line[blank+1:i], 10, 40)
 	clock, ok := parseClock(line[i+len("ms (") : i+len(pattern)-1])
-	return itemTail{line[:max(space, 0)], time.Duration(ms) * time.Millisecond, clock, len(after) - len(junk)},
+	return itemTail{line[:max(blank, 0)], time.Duration(ms) * time.Millisecond, clock, len(after) - len(junk)},
 		err == nil && ok && len(junk) <= maxJunk
 }
 
@@ -123,7 +142,7 @@ func cutOldStep(line string) (end, length time.Duration, message string, ok bool
 }
 
 func splitOldStep(line string) (first, second, message string, ok bool) {
-	rest, ok := strings.CutPrefix(strings.TrimLeft(line, " "), "[")
+	rest, ok := strings.CutPrefix(space.trimLeft(line), "[")
 	if !ok || rest == "" || rest[0] == '"' {
 		return "", "", "", false
 	}
@@ -140,7 +159,7 @@ func isEnd(line string) bool {
 // cutName splits the quoted name off a header, a nested trace or a step.
 func cutName(text string) (name, fields string) {
 	if name, fields, ok := envelope.CutQuoted(text); ok {
-		return name, strings.TrimLeft(fields, " ")
+		return name, space.trimLeft(fields)
 	}
 	return strings.Trim(text, `">`), ""
 }

@@ -31,7 +31,7 @@ func isControllerLine(shape envelope.Shape, text, message []byte) bool {
 		if isKlogMessage(message) {
 			break
 		}
-		_, said, ok := bytes.Cut(message[:min(len(message), 512)], []byte(`"msg"="`))
+		said, ok := cutKlogrMessage(message[:min(len(message), 512)])
 		if !ok {
 			return false
 		}
@@ -42,18 +42,35 @@ func isControllerLine(shape envelope.Shape, text, message []byte) bool {
 	return namesController(text)
 }
 
-// namesController finds "ontroller" or "econcile" in one pass, by the n that both have.
+// cutKlogrMessage returns what follows `"msg"="`. It looks for the =, which is much rarer than the quotation mark.
+func cutKlogrMessage(text []byte) (message []byte, found bool) {
+	const key = `"msg"`
+	for at := 0; ; at++ {
+		i := bytes.IndexByte(text[at:], '=')
+		if i < 0 {
+			return nil, false
+		}
+		at += i
+		if at >= len(key) && hasPrefix(text[at-len(key):], key+`="`) {
+			return text[at+len(`="`):], true
+		}
+	}
+}
+
+// namesController finds "ontroller" or "econcile" in one pass, by the l that both have.
 func namesController(text []byte) bool {
-	for n := 0; ; n++ {
-		i := bytes.IndexByte(text[n:], 'n')
+	const before = len("ontrol") // and of "econci"
+	for l := before; l < len(text); l++ {
+		i := bytes.IndexByte(text[l:], 'l')
 		if i < 0 {
 			return false
 		}
-		n += i
-		if n >= 1 && hasPrefix(text[n-1:], "ontroller") || n >= 3 && hasPrefix(text[n-3:], "econcile") {
+		l += i
+		if word := text[l-before:]; hasPrefix(word, "ontroller") || hasPrefix(word, "econcile") {
 			return true
 		}
 	}
+	return false
 }
 
 // isKlogMessage is true of `"text" key="value"`, and false of klogr's `"key"="value"`.
@@ -76,7 +93,9 @@ var outcomes = []struct{ message, outcome string }{
 func parseControllerLine(l *logLine) (*record.Record, error) {
 	for _, f := range clientFormats {
 		// A start may include the quotation mark that ends its message.
-		isStart := func(start string) bool { return strings.HasPrefix(l.Message, start) || l.Message+`"` == start }
+		isStart := func(start string) bool {
+			return strings.HasPrefix(l.Message, start) || l.Message == strings.TrimSuffix(start, `"`)
+		}
 		if slices.ContainsFunc(f.starts, isStart) {
 			return f.parse(l)
 		}

@@ -264,7 +264,7 @@ func numberAfter(text, label string) (int, bool) {
 // cutRaftHeader splits `header:<…> txn:<…>` into the operation and its text.
 func cutRaftHeader(request string) (operation, rest string) {
 	if i := strings.IndexAny(request, ">}"); i > 0 && strings.HasPrefix(request, "header:") {
-		request = strings.TrimLeft(request[i+1:], " ")
+		request = space.trimLeft(request[i+1:])
 	}
 	operation, rest, _ = strings.Cut(request, ":")
 	switch operation {
@@ -292,7 +292,7 @@ func readRequest(c *record.Call, text string) {
 		c.Key, text, _ = envelope.CutQuoted(text[i+len("key:"):])
 	}
 	if c.Operation != record.Transaction {
-		if rest, ok := strings.CutPrefix(strings.TrimLeft(text, " "), "range_end:"); ok {
+		if rest, ok := strings.CutPrefix(space.trimLeft(text), "range_end:"); ok {
 			c.RangeEnd, text, _ = envelope.CutQuoted(rest)
 		}
 		c.Census = strings.Contains(text, "count_only:true") || strings.Contains(text, "keys_only:true")

@@ -42,14 +42,14 @@ func noteLateLine(r *record.Record, late time.Duration) {
 	}
 }
 
-// acrossJump moves an item whose clock lies outside its block back into it.
-func (ir *itemReader) acrossJump(parent *record.Item, it record.Item) record.Item {
+// moveAcrossJump moves an item whose clock lies outside its block back into it.
+func (ir *itemReader) moveAcrossJump(parent, it *record.Item) {
 	r := ir.record
 	fits := func(offset time.Duration) bool {
 		return offset >= -leastBlockJump && offset+it.Length <= r.Length+leastBlockJump
 	}
 	if r.Block.Partial || it.Length > r.Length || r.Jump == 0 && fits(it.Offset) {
-		return it
+		return
 	}
 	if r.Jump == 0 {
 		r.Jump = ir.late
@@ -66,5 +66,4 @@ func (ir *itemReader) acrossJump(parent *record.Item, it record.Item) record.Ite
 	}
 	it.Offset = max(min(moved, r.Length-it.Length), 0)
 	it.Estimated = attr.Position
-	return it
 }

@@ -91,9 +91,7 @@ func (l *logLine) decode(e *Entry) {
 	case envelope.Capnslog:
 		l.decodeCapnslog(text)
 	case envelope.Logfmt:
-		for _, f := range envelope.Pairs(text, nil) {
-			l.set(f.Key, f.Value)
-		}
+		l.setPairs(text)
 	default:
 		l.decodeKlogMessage(text)
 	}
@@ -229,10 +227,10 @@ func (l *logLine) decodeKlog(text string) {
 	if l.Time != 0 {
 		l.Doubt = record.NoZone | record.NoYear
 	}
-	pid, caller, _ := strings.Cut(strings.TrimLeft(rest, " "), " ")
+	pid, caller, _ := strings.Cut(space.trimLeft(rest), " ")
 	l.PID, _ = strconv.Atoi(pid)
 	l.Caller = caller
-	l.decodeKlogMessage(strings.TrimLeft(message, " "))
+	l.decodeKlogMessage(space.trimLeft(message))
 }
 
 // klogTime reads "I0304 10:00:01.200400" into the placeholder year.
@@ -275,6 +273,9 @@ func parseClock(s string) (time.Duration, bool) {
 // `logger/name "msg"="text" "key"="value"`.
 func (l *logLine) decodeKlogMessage(text string) {
 	l.Message = text
+	if text == "" {
+		return // a block's frame
+	}
 	var pairs string
 	if i := strings.Index(text, `"msg"="`); i >= 0 && (i == 0 || text[i-1] == ' ') && !strings.Contains(text[:i], `="`) {
 		l.Message = ""
@@ -285,7 +286,12 @@ func (l *logLine) decodeKlogMessage(text string) {
 	} else if message, rest, ok := envelope.CutQuoted(text); ok {
 		l.Message, pairs = message, rest
 	}
-	for _, f := range envelope.Pairs(pairs, nil) {
+	l.setPairs(pairs)
+}
+
+func (l *logLine) setPairs(text string) {
+	l.pairs = envelope.Pairs(text, l.pairs[:0])
+	for _, f := range l.pairs {
 		l.set(f.Key, f.Value)
 	}
 }

@@ -54,7 +54,7 @@ type blockLine struct {
 }
 
 func newBlockLine(logged, text string) blockLine {
-	l := blockLine{logged: logged, text: text, header: strings.HasPrefix(strings.TrimLeft(text, " "), `"`), end: isEnd(text)}
+	l := blockLine{logged: logged, text: text, header: strings.HasPrefix(space.trimLeft(text), `"`), end: isEnd(text)}
 	l.hasTail = l.end || hasTail(text)
 	return l
 }
@@ -83,14 +83,11 @@ var markdownEscape = regexp.MustCompile(`\\+([][*_<>-])`)
 func (k *Looker) Look(text []byte, shape envelope.Shape, dated bool, look *Look) {
 	*look = Look{kind: single}
 	message := messageOf(shape, text)
-	if shape == envelope.Klog {
-		look.rest = relayedLine(message)
-	}
 	switch id := envelope.TraceID(message); {
-	case look.rest != nil:
-		look.kind = relayed
 	case id != nil:
 		k.lookAtBlock(text, shape, message, id, look)
+	case shape == envelope.Klog && envelope.ShapeOf(relayedLine(message)) != envelope.Other:
+		look.kind, look.rest = relayed, relayedLine(message)
 	case hasPrefix(message, `Trace\[`):
 		look.kind, look.rest = escaped, markdownEscape.ReplaceAll(text, []byte("$1"))
 	case shape == envelope.Klog && bytes.HasSuffix(text, []byte("=<")):
@@ -100,15 +97,11 @@ func (k *Looker) Look(text []byte, shape envelope.Shape, dated bool, look *Look)
 	}
 }
 
-// relayedLine returns the line of another program that a klog message is, as
+// relayedLine returns where a klog message would hold another program's line, as
 // test runners and minikube log them. Further into a message, a client could have put it there.
 func relayedLine(message []byte) []byte {
-	marked := hasPrefix(message, "! ") || hasPrefix(message, "> ")
-	if marked {
-		message = message[2:]
-	}
-	if shape := envelope.ShapeOf(message); shape == envelope.Other || shape == envelope.Trace && !marked {
-		return nil
+	if hasPrefix(message, "! ") || hasPrefix(message, "> ") {
+		return message[2:]
 	}
 	return message
 }
@@ -174,22 +167,24 @@ func (k *Looker) lookAtAudit(text []byte, look *Look) {
 // lookAtBlock takes a message that holds one line of a block, or several that JSON, syslog or a paste put on one.
 func (k *Looker) lookAtBlock(line []byte, shape envelope.Shape, message, id []byte, look *Look) {
 	look.kind = ofBlock
-	marker := k.texts.copyOf(message[:len("Trace[]:")+len(id)])
-	look.blockID = marker[len("Trace[") : len(marker)-len("]:")]
+	markerLength := len("Trace[]:") + len(id)
+	var text string
 	switch shape {
 	case envelope.ZapJSON:
 		look.text = `{"ts":` + gjson.GetBytes(line, "ts").Raw + "}"
-		message = []byte(gjson.Parse(`"` + string(message)).Str)
+		text = string(message[:markerLength]) + gjson.Parse(`"`+string(message[markerLength:])).Str
 	case envelope.Console, envelope.Trace:
+		text = k.texts.copyOf(message)
 	default:
-		look.text = k.texts.copyOf(line[:len(line)-len(message)])
+		whole := k.texts.copyOf(line)
+		look.text, text = whole[:len(line)-len(message)], whole[len(line)-len(message):]
 	}
-	message, look.rest = cutAfterEnd(message, marker)
-	if hasPrefix(message, marker) {
-		message = message[len(marker):]
-	}
+	marker := text[:markerLength]
+	look.blockID = marker[len("Trace[") : len(marker)-len("]:")]
+	text, look.rest = cutAfterEnd(text, marker)
+	text = text[len(marker):]
 	first := len(k.blockLines)
-	for text, more := k.texts.copyOf(message), true; more; {
+	for more := true; more; {
 		var logged string
 		logged, text, more = strings.Cut(text, marker)
 		// With one line more than a block may have, the Scanner refuses it.
@@ -207,17 +202,17 @@ func (k *Looker) lookAtBlock(line []byte, shape envelope.Shape, message, id []by
 }
 
 // cutAfterEnd splits off what a paste put on the same line as a block's END.
-func cutAfterEnd(message []byte, marker string) (block, rest []byte) {
+func cutAfterEnd(message, marker string) (block string, rest []byte) {
 	const longestEnd = 128
 	for end := 0; ; {
-		i := bytes.Index(message[end:], []byte("] END "))
+		i := strings.Index(message[end:], "] END ")
 		if i < 0 {
 			return message, nil
 		}
 		end += i + len("] END")
-		line := string(message[max(0, end-longestEnd):end])
+		line := message[max(0, end-longestEnd):end]
 		if i := strings.LastIndex(line, marker); i >= 0 && isEnd(line[i+len(marker):]) {
-			return message[:end], bytes.TrimLeft(message[end:], " ")
+			return message[:end], []byte(space.trimLeft(message[end:]))
 		}
 	}
 }

@@ -95,10 +95,35 @@ func FuzzStart(f *testing.F) {
 }
 
 func FuzzNamesController(f *testing.F) {
-	for _, seed := range []string{"Controller", "nnreconcile", "ntroller", "concile", "n"} {
+	for _, seed := range []string{"Controller", "nnreconcile", "ntroller", "concile", "l", `="msg"="a`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		require.Equal(t, bytes.Contains(text, []byte("ontroller")) || bytes.Contains(text, []byte("econcile")), namesController(text))
+		_, plain, found := bytes.Cut(text, []byte(`"msg"="`))
+		quick, ok := cutKlogrMessage(text)
+		require.Equal(t, found, ok)
+		require.Equal(t, plain, quick)
+	})
+}
+
+func FuzzTails(f *testing.F) {
+	for _, seed := range []string{
+		` "Get" url:/a (18-Dec-2026 05:39:39.909) (total time: 603ms):`, `(18-Dec-2026 (5:39:39.909) (total time: 3ms):`,
+		`  ---"Txn call completed" 602ms (05:39:40.513)]]`, ` 0ms (24:39:40.513)`, `x-5ms (05:39:40.513)`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		if quick, ok := cutUsualHeaderTail(line); ok {
+			plain, ok := cutAnyHeaderTail(line)
+			require.True(t, ok)
+			require.Equal(t, plain, quick)
+		}
+		if quick, ok := cutUsualItemTail(line); ok {
+			plain, ok := cutAnyItemTail(line)
+			require.True(t, ok)
+			require.Equal(t, plain, quick)
+		}
 	})
 }

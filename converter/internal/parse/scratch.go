@@ -10,6 +10,7 @@ type scratch struct {
 	fields  record.Fields
 	path    []*record.Item
 	steps   []string
+	pairs   record.Fields
 	// unescaped holds the strings that were taken out of JSON.
 	unescaped []byte
 }

@@ -29,6 +29,8 @@ func cutBeforeSpace(text string, separator byte) (before, after string) {
 // byteSet is a cutset for trimming, which package strings would build anew for each call.
 type byteSet [256]bool
 
+var space = setOf(" ")
+
 func setOf(members string) *byteSet {
 	var set byteSet
 	for _, c := range []byte(members) {

@@ -148,7 +148,10 @@ func requestLayer(q *join.Request) string {
 
 // requestName never holds an object's name, so that there are few names.
 func requestName(f *join.Facts) string {
-	what := strings.TrimSuffix(f.Resource+"/"+f.Subresource, "/")
+	what := f.Resource
+	if f.Subresource != "" {
+		what += "/" + f.Subresource
+	}
 	if f.Resource == "" && f.Path != "" {
 		first, _, _ := strings.Cut(strings.TrimPrefix(f.Path, "/"), "/")
 		what = "/" + first
