@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/otlp"
@@ -34,7 +33,7 @@ const maxFragments = 4096
 func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 	log := b.openLog(source)
 	cutter := cutter{reader: r}
-	var running sync.WaitGroup
+	crew := startCrew(cap(b.workers))
 	turn := make(chan struct{})
 	close(turn)
 	var err error
@@ -50,7 +49,9 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 		mine, next := turn, make(chan struct{})
 		turn = next
 		b.workers <- struct{}{}
-		running.Go(func() {
+		parsed := make(chan struct{})
+		crew.jobs <- func() {
+			defer close(parsed)
 			c.look()
 			<-mine
 			log.scan(c, isLast)
@@ -60,14 +61,14 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 			if !isLarge {
 				b.chunks.Put(c)
 			}
-		})
+		}
 		large = nil
 		if isLarge {
-			running.Wait()
+			<-parsed
 			large = c
 		}
 	}
-	running.Wait()
+	crew.finish()
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

@@ -27,7 +27,7 @@ type writing[T ptrace.Traces | []byte] struct {
 	done     chan struct{}
 }
 
-// written runs the join, has each of its batches written by a goroutine of its own, and yields them in order.
+// written runs the join, has other goroutines write its batches, and yields them in order.
 func written[T ptrace.Traces | []byte](ctx context.Context, b *Batch, none T, write func(*renderer, finished) (T, error)) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		// One more than there are cores is with the caller.
@@ -40,13 +40,15 @@ func written[T ptrace.Traces | []byte](ctx context.Context, b *Batch, none T, wr
 		var joinErr error
 		go func() {
 			defer close(queue)
+			crew := startCrew(cap(b.workers))
+			defer crew.finish()
 			joinErr = b.join(ctx, func(f finished) {
 				w := &writing[T]{renderer: <-idle, done: make(chan struct{})}
 				queue <- w
-				go func() {
+				crew.jobs <- func() {
 					defer close(w.done)
 					w.result, w.err = write(w.renderer, f)
-				}()
+				}
 			})
 		}()
 		defer func() {

@@ -12,6 +12,9 @@ import (
 // that is in both belongs to the log, where the other lines of its call are.
 type copies struct {
 	streams map[string]*fullness
+	// last is that of lastOrigin, which most often is the next record's too.
+	last       *fullness
+	lastOrigin *record.Origin
 }
 
 // fullness is how much of its writer's log a stream has.
@@ -22,16 +25,21 @@ type fullness struct {
 }
 
 func (c *copies) note(r *record.Record) {
-	f := c.streams[r.Origin.Stream]
-	if f == nil {
+	if r.Origin != c.lastOrigin {
+		c.lastOrigin, c.last = r.Origin, c.stream(r.Origin.Stream)
+	}
+	c.last.kinds |= 1 << kindOf(r)
+	c.last.records++
+}
+
+func (c *copies) stream(name string) *fullness {
+	if c.streams[name] == nil {
 		if c.streams == nil || len(c.streams) == maxSources {
 			c.streams = map[string]*fullness{}
 		}
-		f = &fullness{}
-		c.streams[r.Origin.Stream] = f
+		c.streams[name] = &fullness{}
 	}
-	f.kinds |= 1 << kindOf(r)
-	f.records++
+	return c.streams[name]
 }
 
 func kindOf(r *record.Record) int {

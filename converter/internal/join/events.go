@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -157,22 +158,29 @@ const maxLinks = 8
 // during lists what a call waited for: the rounds of its member's read loop
 // while it waited for agreement, and the events of any member, since one
 // member's disk or election holds up the others.
-func (s *stalls) during(c *Call) (ids []record.ID) {
-	collect := func(list []stall, to record.Time) {
-		i, _ := slices.BinarySearchFunc(list, c.Start.Add(tick), func(s stall, t record.Time) int { return cmp.Compare(s.To, t) })
-		for _, s := range list[i:min(i+4*maxLinks, len(list))] {
-			if s.From < to.Add(-tick) {
-				ids = append(ids, s.ID)
-			}
-		}
-	}
+func (s *stalls) during(c *Call) []record.ID {
+	var room [4 * maxLinks]record.ID
+	ids := room[:0]
 	if steps := c.Call.Steps; len(steps) > 0 && strings.HasPrefix(steps[0].Name, "agreement among raft nodes") {
-		collect(s.Loops[c.Origin.Stream], c.Start.Add(steps[0].Length))
+		ids = appendStalls(ids, s.Loops[c.Origin.Stream], c.Start, c.Start.Add(steps[0].Length))
 	}
 	loops := len(ids)
 	for _, list := range s.Events {
-		collect(list, c.End())
+		ids = appendStalls(ids, list, c.Start, c.End())
 	}
 	slices.Sort(ids[loops:])
-	return ids[:min(len(ids), maxLinks)]
+	return append([]record.ID(nil), ids[:min(len(ids), maxLinks)]...)
+}
+
+// appendStalls adds those that overlap a time by more than a tick, among the first that end after its start.
+func appendStalls(ids []record.ID, list []stall, from, to record.Time) []record.ID {
+	from, to = from.Add(tick), to.Add(-tick)
+	first := sort.Search(len(list), func(i int) bool { return list[i].To >= from })
+	list = list[first:min(first+4*maxLinks, len(list))]
+	for i := range list {
+		if list[i].From < to {
+			ids = append(ids, list[i].ID)
+		}
+	}
+	return ids
 }

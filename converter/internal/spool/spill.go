@@ -40,9 +40,9 @@ func (s *Spool) startSpill() error {
 	}
 	s.runs = append(s.runs, r)
 	s.runBytes = min(max(shortestRun, int(r.offset/runsPerFile)), s.longestRun)
-	done, file := make(chan error, 1), s.file
+	done, out := make(chan error, 1), s.out
 	s.spilling = done
-	go func() { done <- full.writeTo(file) }()
+	go func() { done <- full.writeTo(out) }()
 	return nil
 }
 
@@ -51,6 +51,7 @@ func (s *Spool) createFile() (err error) {
 	if err == nil {
 		// Unlinked at once where the system allows, so that no crash leaves it behind.
 		_ = os.Remove(s.file.Name())
+		s.out = bufio.NewWriterSize(s.file, 256<<10)
 	}
 	return sorting(err)
 }
@@ -71,9 +72,8 @@ func sorting(err error) error {
 	return fmt.Errorf("sorting in a temporary file (TMPDIR says where): %w", err)
 }
 
-func (b *buffer) writeTo(file *os.File) error {
+func (b *buffer) writeTo(w *bufio.Writer) error {
 	b.sort()
-	w := bufio.NewWriterSize(file, 256<<10)
 	var head [runHeadSize]byte
 	for _, e := range b.entries {
 		binary.LittleEndian.PutUint64(head[:], uint64(e.due))

@@ -3,6 +3,7 @@
 package spool
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -27,6 +28,7 @@ type Spool struct {
 	// spilling gives the error of the spill that is running, if one is.
 	spilling chan error
 	file     *os.File
+	out      *bufio.Writer
 	runs     []run
 }
 
@@ -132,7 +134,7 @@ func (s *Spool) Close() error {
 	file := s.file
 	s.held, s.spare = buffer{}, buffer{}
 	s.runs = nil
-	s.file = nil
+	s.file, s.out = nil, nil
 	if file == nil {
 		return nil
 	}
