@@ -30,14 +30,6 @@ func main() {
 	os.Exit(execute(interruptible(), commandFor(os.Args)))
 }
 
-// tuneGC lets garbage pile up to a fixed size: a conversion makes much and keeps little.
-func tuneGC() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(200 << 20)
-	}
-}
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubelag",
