@@ -49,7 +49,7 @@ func (m *merger) advance() error {
 	} else if err != nil {
 		return err
 	}
-	for i := 0; i+1 < len(cs) && compare(m.origins, cs[i].entry, cs[i+1].entry, cs[i].data, cs[i+1].data) > 0; i++ {
+	for i := 0; i+1 < len(cs) && cs[i].due >= cs[i+1].due && compare(m.origins, cs[i].entry, cs[i+1].entry, cs[i].data, cs[i+1].data) > 0; i++ {
 		cs[i], cs[i+1] = cs[i+1], cs[i]
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"slices"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
@@ -37,6 +36,8 @@ type buffer struct {
 	origins []*record.Origin
 	arena   []byte
 	entries []entry
+	// moving is room for the sort.
+	moving []entry
 }
 
 // entry locates a packed record in the arena. It has no pointers for the
@@ -95,36 +96,39 @@ func compare(origins []*record.Origin, a, b entry, aData, bData []byte) int {
 	return cmp.Or(bytes.Compare(aData, bData), cmp.Compare(x.Stream, y.Stream), cmp.Compare(x.File, y.File))
 }
 
-func (b *buffer) compare(x, y entry) int {
+func (b *buffer) before(x, y *entry) bool {
 	if x.due != y.due {
-		return cmp.Compare(x.due, y.due)
+		return x.due < y.due
 	}
-	return compare(b.origins, x, y, b.bytesOf(x), b.bytesOf(y))
+	return b.tiesBefore(x, y)
 }
 
-// reach is more records than one log has out of order, even in a stall.
-const reach = 2048
+func (b *buffer) tiesBefore(x, y *entry) bool {
+	return compare(b.origins, *x, *y, b.bytesOf(*x), b.bytesOf(*y)) < 0
+}
 
-// sort moves the few entries of one log that are out of place. Only a mix of logs needs a whole sort.
-func (b *buffer) sort() {
-	all := b.entries
-	for i := 1; i < len(all); i++ {
-		e := all[i]
-		if all[i-1].due < e.due {
-			continue
+// sort is a merge sort that moves only what is out of place. In one log, that is little.
+func (b *buffer) sort(all []entry) {
+	if len(all) < 2 {
+		return
+	}
+	half := len(all) / 2
+	b.sort(all[:half])
+	b.sort(all[half:])
+	to := half
+	for to > 0 && b.before(&all[half], &all[to-1]) {
+		to--
+	}
+	if to == half {
+		return
+	}
+	b.moving = append(b.moving[:0], all[to:half]...)
+	for left, right := b.moving, all[half:]; len(left) > 0; to++ {
+		if len(right) > 0 && b.before(&right[0], &left[0]) {
+			all[to], right = right[0], right[1:]
+		} else {
+			all[to], left = left[0], left[1:]
 		}
-		// Most have only a little way to go.
-		back := 1
-		for ; back <= i && b.compare(all[i-back], e) > 0; back *= 2 {
-			if back > reach {
-				slices.SortFunc(all, b.compare)
-				return
-			}
-		}
-		from := max(i-back, 0)
-		place, _ := slices.BinarySearchFunc(all[from:i], e, b.compare)
-		copy(all[from+place+1:], all[from+place:i])
-		all[from+place] = e
 	}
 }
 
