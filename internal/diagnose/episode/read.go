@@ -26,6 +26,12 @@ type reading struct {
 
 // Read returns what a trace shows: its request, or nil if that was neither slow nor failed, and its waits for the datastore.
 func Read(root *tree.Span, slow time.Duration) (*Request, []*Wait) {
+	if root.IsCall() && !root.Has(attr.RangeEnd) {
+		// It cannot be a large read, so it stands for no request.
+		r := reading{root: root, request: &Request{}}
+		r.addCall(root, nil)
+		return nil, r.waits
+	}
 	r := reading{root: root, request: describe(root)}
 	q := r.request
 	root.Walk(r.measure)
@@ -70,8 +76,7 @@ func intervalOf(s *tree.Span) Interval { return Interval{s.Start(), s.End()} }
 
 func (r *reading) measure(s *tree.Span) {
 	q := r.request
-	count, _ := strconv.Atoi(s.Text(attr.FieldPrefix + "count"))
-	written, _ := strconv.Atoi(s.Text(attr.FieldPrefix + "size"))
+	count, written := numberField(s, attr.FieldPrefix+"count"), numberField(s, attr.FieldPrefix+"size")
 	q.Objects = max(q.Objects, count, int(s.Number(attr.DBRows)))
 	q.Bytes = max(q.Bytes+int(s.Number(attr.ResponseBytes)), written)
 	q.Traced = q.Traced || s.Has(attr.BlockID)
@@ -82,6 +87,14 @@ func (r *reading) measure(s *tree.Span) {
 	if kube.OnlyComputes(s.Name()) && kube.IsBuiltInGroup(q.Group) && !s.IsCall() && s.Text(attr.Layer) != attr.LayerEtcd && s.Duration() > q.Computing.Length {
 		q.Computing = Step{s.Name(), s.Duration()}
 	}
+}
+
+// numberField reads a field of a Trace block, or gives 0.
+func numberField(s *tree.Span, key string) (n int) {
+	if text := s.Text(key); text != "" { // Atoi would allocate an error for nearly every span
+		n, _ = strconv.Atoi(text)
+	}
+	return n
 }
 
 // largeRead makes a list of a large read that joined no request. With only etcd's log, its key is all that names it.

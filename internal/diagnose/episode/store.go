@@ -50,15 +50,13 @@ func waitedFor(f *fact.Fact) Interval {
 }
 
 func findStalls(waits []*Wait, facts []*fact.Fact, slow time.Duration) []*Episode {
-	var ended, hung []*Episode
+	var hung []*Episode
 	for _, w := range waits {
-		piece := &Episode{Lane: StoreLane, Interval: w.Interval, Waits: []*Wait{w}}
 		if w.Hung() {
-			hung = append(hung, piece)
-		} else {
-			ended = append(ended, piece)
+			hung = append(hung, &Episode{Lane: StoreLane, Interval: w.Interval, Waits: []*Wait{w}})
 		}
 	}
+	ended := clusterWaits(slices.DeleteFunc(slices.Clone(waits), (*Wait).Hung))
 	for _, f := range facts {
 		switch {
 		case isStallFact(f):
@@ -73,6 +71,20 @@ func findStalls(waits []*Wait, facts []*fact.Fact, slow time.Duration) []*Episod
 	}
 	for _, stall := range stalls {
 		stall.Severe = isSevere(stall, min(slow, kube.SlowRequest))
+	}
+	return stalls
+}
+
+// clusterWaits is cluster with no Episode made for each wait. They are many, and are looked at in every round.
+func clusterWaits(waits []*Wait) (stalls []*Episode) {
+	slices.SortStableFunc(waits, func(a, b *Wait) int { return a.Start.Compare(b.Start) })
+	for len(waits) > 0 {
+		when, n := waits[0].Interval, 1
+		for ; n < len(waits) && waits[n].Start.Sub(when.End) <= gapOf(StoreLane); n++ {
+			when = when.Union(waits[n].Interval)
+		}
+		stalls = append(stalls, &Episode{Lane: StoreLane, Interval: when, Waits: waits[:n:n]})
+		waits = waits[n:]
 	}
 	return stalls
 }

@@ -11,13 +11,14 @@ import (
 // index holds the table in the form in which lines are searched.
 type index struct {
 	byFirstByte [256][]*Row
-	inError     []*Row
-	fromHost    []*Row
+	inError     sieve
+	fromHost    sieve
 }
 
 var rows = indexTable()
 
-func indexTable() (x index) {
+func indexTable() *index {
+	x := &index{}
 	for i := range table {
 		row := &table[i]
 		row.bytes = []byte(row.Text)
@@ -25,9 +26,9 @@ func indexTable() (x index) {
 		case AtStart:
 			x.byFirstByte[row.Text[0]] = append(x.byFirstByte[row.Text[0]], row)
 		case InError:
-			x.inError = append(x.inError, row)
+			x.inError.add(row)
 		case FromHost:
-			x.fromHost = append(x.fromHost, row)
+			x.fromHost.add(row)
 		}
 	}
 	return x
@@ -51,7 +52,8 @@ func MayHold(where Where, message []byte) bool {
 	if where == AtStart {
 		message = message[startOfWords(message):]
 	}
-	for _, row := range candidates(where, message) {
+	var room [8]*Row
+	for _, row := range candidates(where, message, room[:0]) {
 		if where == AtStart && bytes.HasPrefix(message, row.bytes) || where != AtStart && bytes.Contains(message, row.bytes) {
 			return true
 		}
@@ -59,12 +61,13 @@ func MayHold(where Where, message []byte) bool {
 	return false
 }
 
-func candidates[T string | []byte](where Where, message T) []*Row {
+// candidates are the rows that are worth trying. Room saves an allocation.
+func candidates[T string | []byte](where Where, message T, room []*Row) []*Row {
 	switch {
 	case where == InError:
-		return rows.inError
+		return sift(&rows.inError, message, room)
 	case where == FromHost:
-		return rows.fromHost
+		return sift(&rows.fromHost, message, room)
 	case len(message) == 0:
 		return nil
 	}
@@ -94,7 +97,8 @@ func Read(where Where, message string) (Fact, bool) {
 	if where == AtStart {
 		text = message[startOfWords(message):]
 	}
-	for _, row := range candidates(where, text) {
+	var room [8]*Row
+	for _, row := range candidates(where, text, room[:0]) {
 		found := where == AtStart && strings.HasPrefix(text, row.Text) || where != AtStart && strings.Contains(text, row.Text)
 		if found && (row.Only == nil || row.Only.MatchString(message)) {
 			return row.read(message), true

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Target is what a request addresses. Resource is empty for paths such as /readyz.
@@ -21,11 +22,15 @@ type Target struct {
 // command of an exec is left out, since it may hold secrets.
 func ParseURI(uri string) Target {
 	path, query, _ := strings.Cut(uri, "?")
-	if decoded, err := url.PathUnescape(path); err == nil {
-		path = strings.ToValidUTF8(decoded, "\uFFFD")
+	if strings.Contains(path, "%") || !utf8.ValidString(path) {
+		if decoded, err := url.PathUnescape(path); err == nil {
+			path = strings.ToValidUTF8(decoded, "\uFFFD")
+		}
 	}
 	t := ParsePath(path)
-	if query == "" {
+	// Most queries have neither of the two keys, in any spelling.
+	if !strings.Contains(query, "watch") && !strings.Contains(query, "command") && !strings.Contains(query, "%") {
+		t.Query = query
 		return t
 	}
 	params := slices.DeleteFunc(strings.Split(query, "&"), func(param string) bool {

@@ -22,8 +22,15 @@ type OwnTime struct {
 
 // OwnTimes gives each instant of a trace to one span, so the times add up to
 // its length. Steps overlap, as a patch's do with its storage trace, so the
-// most specific span wins: etcd's, then a webhook's, then the deepest.
+// most specific span wins: etcd's, then a webhook's, then the deepest. The caller must not change the result.
 func (s *Span) OwnTimes() []OwnTime {
+	if s.own == nil {
+		s.own = s.shareOut()
+	}
+	return s.own
+}
+
+func (s *Span) shareOut() []OwnTime {
 	type ranked struct {
 		*Span
 		rank int
@@ -63,7 +70,7 @@ type stretch struct{ from, to pcommon.Timestamp }
 // take removes a stretch from a sorted list of free ones.
 func take(free []stretch, s stretch) (_ []stretch, taken time.Duration) {
 	first, _ := slices.BinarySearchFunc(free, s.from+1, func(f stretch, t pcommon.Timestamp) int { return cmp.Compare(f.to, t) })
-	var left []stretch
+	left := make([]stretch, 0, 2)
 	last := first
 	for ; last < len(free) && free[last].from < s.to; last++ {
 		f := free[last]

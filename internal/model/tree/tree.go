@@ -21,6 +21,8 @@ type Span struct {
 	ptrace.Span
 	Resource pcommon.Resource
 	Children []*Span
+	// own is kept, since several readers ask for it.
+	own []OwnTime
 }
 
 // Roots returns the trees of a batch, in time order.

@@ -1,0 +1,45 @@
+package fact
+
+import "math/bits"
+
+// A warning may hold the text of any of some thirty rows. Searching for each in turn would be a
+// tenth of explain's time. So a sieve looks at four bytes now and then, and names the rows that may be there.
+const (
+	gram = 4
+	// stride is the most that can lie between two looks, if a text of seven bytes is to get one.
+	stride = 4
+	// sieveBits gives a table that stays in the cache, and that is mostly empty.
+	sieveBits = 12
+)
+
+// sieve takes up to 64 rows, whose texts have at least gram+stride-1 bytes. A test holds the table to that.
+type sieve struct {
+	rows []*Row
+	// byGram has a bit for each row with those bytes near its start.
+	byGram [1 << sieveBits]uint64
+}
+
+func hashAt[T string | []byte](text T, i int) uint32 {
+	const golden = 0x9e3779b1
+	g := text[i : i+gram]
+	return (uint32(g[0]) | uint32(g[1])<<8 | uint32(g[2])<<16 | uint32(g[3])<<24) * golden >> (32 - sieveBits)
+}
+
+func (s *sieve) add(row *Row) {
+	for i := range stride {
+		s.byGram[hashAt(row.Text, i)] |= 1 << len(s.rows)
+	}
+	s.rows = append(s.rows, row)
+}
+
+// sift appends, in the table's order, at least every row whose text is in the message.
+func sift[T string | []byte](s *sieve, message T, rows []*Row) []*Row {
+	var maybe uint64
+	for i := 0; i+gram <= len(message); i += stride {
+		maybe |= s.byGram[hashAt(message, i)]
+	}
+	for ; maybe != 0; maybe &= maybe - 1 {
+		rows = append(rows, s.rows[bits.TrailingZeros64(maybe)])
+	}
+	return rows
+}

@@ -1,0 +1,31 @@
+package fact
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheSieveFindsEveryRowAtEveryPlace(t *testing.T) {
+	for _, s := range []*sieve{&rows.inError, &rows.fromHost} {
+		require.LessOrEqual(t, len(s.rows), 64)
+		for _, row := range s.rows {
+			for lead := range 2 * stride {
+				require.Contains(t, sift(s, strings.Repeat("x", lead)+row.Text, nil), row, row.Text)
+			}
+		}
+	}
+}
+
+func FuzzSieve(f *testing.F) {
+	f.Add("Error while dialing: dial tcp 127.0.0.1:2379: i/o timeout")
+	f.Fuzz(func(t *testing.T, message string) {
+		sifted := sift(&rows.inError, []byte(message), nil)
+		for _, row := range rows.inError.rows {
+			if strings.Contains(message, row.Text) {
+				require.Contains(t, sifted, row)
+			}
+		}
+	})
+}
