@@ -76,13 +76,12 @@ func (t *tapper) tree(plan spans.Plan, hidden bool) {
 	if t.Trace == nil {
 		return
 	}
-	t.inTurn(func() {
-		traces := t.builder.Traces(plan)
-		if t.otlp != nil {
-			t.otlp.lastLinks.AddTo(traces)
-		}
-		t.sendTree(traces, hidden)
-	})
+	// The relay has more to do than the join, so the spans are built here.
+	traces := t.builder.Traces(plan)
+	if t.otlp != nil {
+		t.otlp.lastLinks.AddTo(traces)
+	}
+	t.inTurn(func() { t.sendTree(traces, hidden) })
 }
 
 // sendTree takes the spans of one tree.

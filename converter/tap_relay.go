@@ -19,7 +19,7 @@ const (
 	// relayGroup calls are worth waking a goroutine for.
 	relayGroup = 256
 	// relayGroups may be under way, which evens out a diagnosis that works in rounds.
-	relayGroups = 32
+	relayGroups = 16
 )
 
 func startRelay(c *counter) *relay {

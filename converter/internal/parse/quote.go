@@ -27,7 +27,7 @@ func quoteOf(e *Entry, limit int) string {
 		columns, fields := consoleColumns(text)
 		return cutBody(strings.Join(columns[max(len(columns)-1, 0):], "")+" "+fields, limit)
 	}
-	start := len(text) - len(messageOf(e.Shape, []byte(text)))
+	start := len(text) - len(messageOf(e.Shape, bytesOf(text)))
 	if e.Shape == envelope.ZapJSON && start > 0 {
 		start-- // the quotation mark that opens the message
 	}

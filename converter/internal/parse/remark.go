@@ -118,6 +118,6 @@ func parseRemark(e *Entry, l *logLine) (*record.Record, error) {
 	r := l.ending(0)
 	r.Quote = quoteOf(e, fact.SearchedBytes)
 	r.Remark = &record.Remark{FromHost: e.Shape == envelope.Other}
-	r.Remark.Warns = l.Caller == borrowed || e.Shape != envelope.Other && warns(e.Shape, []byte(e.Text))
+	r.Remark.Warns = l.Caller == borrowed || e.Shape != envelope.Other && warns(e.Shape, bytesOf(e.Text))
 	return r, nil
 }

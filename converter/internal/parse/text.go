@@ -1,6 +1,9 @@
 package parse
 
-import "strings"
+import (
+	"strings"
+	"unsafe"
+)
 
 // These do what functions of package strings do, for the lines that fill logs, in about half the time.
 
@@ -56,3 +59,6 @@ func (set *byteSet) trimRight(text string) string {
 }
 
 func (set *byteSet) trim(text string) string { return set.trimLeft(set.trimRight(text)) }
+
+// bytesOf lends a line to a function that only searches it.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
