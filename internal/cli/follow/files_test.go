@@ -221,6 +221,7 @@ func TestWhatHappensToFilesIsTold(t *testing.T) {
 		s := begin(t, &Files{Paths: []string{folder, named.path}})
 		told := func() (all []string) {
 			time.Sleep(2 * rotating)
+			synctest.Wait() // a poll falls on this very instant, and must not see the next change half made
 			for _, n := range s.takeNotices() {
 				all = append(all, strings.TrimSpace(n.State+" "+filepath.Base(n.Source)+" "+n.Detail))
 			}
