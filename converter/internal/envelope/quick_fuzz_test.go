@@ -88,3 +88,12 @@ func TestDateKnowsEveryDay(t *testing.T) {
 		require.True(t, ok && got == record.TimeOf(day), day)
 	}
 }
+
+func FuzzKlogTime(f *testing.F) {
+	for _, seed := range []string{"0304 10:00:01", "0304 10:00:0", "0304 10-00:01.2", "03x4 10:00:01"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		require.Equal(t, Matches(text, "0000 00:00:00"), isKlogTime(text))
+	})
+}
