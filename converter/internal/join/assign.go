@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -25,6 +26,8 @@ type edge struct {
 	lane     string
 	// odds are those of this owner against none, from this pair's fit alone.
 	odds float64
+	// rivals has a bit for each of those among the owner's nearbyEdges.
+	rivals uint64
 	// vacancy is the chance that no rival takes the child's place in the owner.
 	vacancy float64
 	// claim is the odds of this owner against all of the child's other choices.
@@ -64,6 +67,7 @@ func assign(edges []*edge, none []float64) {
 	groups = slices.DeleteFunc(groups, func(g []*edge) bool { return len(g) == 1 })
 	for _, g := range groups {
 		slices.SortStableFunc(g, func(a, b *edge) int { return cmp.Compare(a.from, b.from) })
+		findRivals(g)
 	}
 	total := make([]float64, len(none))
 	sum := func() {
@@ -93,12 +97,26 @@ func assign(edges []*edge, none []float64) {
 	}
 }
 
-func rivalClaims(group []*edge, i int) (claims float64) {
-	e := group[i]
-	for _, other := range group[max(i-2*neighbours, 0):min(i+2*neighbours, len(group))] {
-		if other != e && overlap(e.from, e.to, other.from, other.to) && other.lane == e.lane {
-			claims += other.claim
+// nearbyEdges returns the edges around one, of those of an owner in time order. They are fewer than 64.
+func nearbyEdges(group []*edge, i int) []*edge {
+	return group[max(i-2*neighbours, 0):min(i+2*neighbours, len(group))]
+}
+
+func findRivals(group []*edge) {
+	for i, e := range group {
+		e.rivals = 0
+		for n, other := range nearbyEdges(group, i) {
+			if other != e && overlap(e.from, e.to, other.from, other.to) && other.lane == e.lane {
+				e.rivals |= 1 << n
+			}
 		}
+	}
+}
+
+func rivalClaims(group []*edge, i int) (claims float64) {
+	nearby := nearbyEdges(group, i)
+	for rivals := group[i].rivals; rivals != 0; rivals &= rivals - 1 {
+		claims += nearby[bits.TrailingZeros64(rivals)].claim
 	}
 	return claims
 }

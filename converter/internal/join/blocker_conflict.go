@@ -41,23 +41,27 @@ func comparisonOf(c *Call, wrote record.Answer) (comparison, bool) {
 
 func (j *Joiner) linkConflicts(due []*Request) {
 	b := &j.Stalls.Blockers
-	anyLost := false
+	// writes has a key for each comparison that a call lost.
+	writes := map[comparison][]*write{}
 	for _, q := range due {
 		for _, c := range q.Calls {
-			anyLost = anyLost || c.Call.Operation == record.Transaction && c.Call.Hit == record.No
+			if compared, ok := comparisonOf(c, record.No); ok {
+				writes[compared] = nil
+			}
 			if compared, ok := comparisonOf(c, record.Yes); ok {
 				from, to := Tree{Call: c}.Times()
 				b.Writes = append(b.Writes, write{compared, from, to, j.partyOf(q), j.Now})
 			}
 		}
 	}
-	if !anyLost {
+	if len(writes) == 0 {
 		return
 	}
-	writes := map[comparison][]*write{}
 	for i := range b.Writes {
 		w := &b.Writes[i]
-		writes[w.comparison] = append(writes[w.comparison], w)
+		if same, lost := writes[w.comparison]; lost {
+			writes[w.comparison] = append(same, w)
+		}
 	}
 	for _, q := range due {
 		for _, c := range q.SortedCalls() {

@@ -43,12 +43,15 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 		return a.order - b.order
 	})
 	byStream := map[string]*waitIndex{}
+	// A map that grows by steps costs twice as much. Most input has one apiserver, so the first gets the room.
+	room := min(len(requests), usualLines)
 	for _, p := range all {
 		w := p.wait
 		stream := w.request.stream()
 		x := byStream[stream]
 		if x == nil {
-			x = &waitIndex{stream: stream, byKey: map[keyed][]*wait{}}
+			x = &waitIndex{stream: stream, byKey: make(map[keyed][]*wait, room)}
+			room = 0
 			byStream[stream] = x
 			indexes = append(indexes, x)
 		}

@@ -94,7 +94,8 @@ func parseAudit(text string) (*record.Record, error) {
 	var cloud, dated bool
 	event := gjson.Parse(text)
 	event.ForEach(func(key, value gjson.Result) bool {
-		switch strings.ToLower(key.Str) {
+		var room [32]byte
+		switch string(appendLower(room[:0], key.Str)) {
 		case "auditid":
 			q.AuditID = value.Str
 		case "stage":

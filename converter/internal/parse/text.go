@@ -62,3 +62,14 @@ func (set *byteSet) trim(text string) string { return set.trimLeft(set.trimRight
 
 // bytesOf lends a line to a function that only searches it.
 func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// appendLower is strings.ToLower for ASCII, with no allocation.
+func appendLower(dst []byte, text string) []byte {
+	for _, c := range []byte(text) {
+		if c-'A' < 26 {
+			c += 'a' - 'A'
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}

@@ -45,7 +45,7 @@ func (r *Record) ID() ID {
 
 // identifyEarly works out the id of a clean record, if it is final, so that the join need not.
 func (r *Record) identifyEarly() {
-	if r.Block != nil || r.Call != nil && !r.Doubt.Floating() {
+	if r.Block != nil || (r.Call != nil || r.Request != nil) && !r.Doubt.Floating() {
 		r.ID()
 	}
 }
