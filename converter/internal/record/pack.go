@@ -68,7 +68,7 @@ func Decode(data []byte, origin *Origin) (*Record, error) {
 	}
 	c := codec{reading: true, textsIn: string(data[sizeBytes:numbersAt]), numbers: data[numbersAt:]}
 	r := allocate(kind(c.numbers[0]))
-	r.Origin, r.Size = origin, overhead+2*len(data)
+	r.Origin, r.Size = origin, overhead+len(c.textsIn)+len(data)
 	r.id = ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:]))
 	c.record(r)
 	if c.broken {
