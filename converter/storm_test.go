@@ -31,13 +31,15 @@ func storm(n int) []tracetest.Log {
 }
 
 func TestAStormOnOneKeyLosesNothingAndGuessesNothing(t *testing.T) {
-	const n = 2000
-	r := tracetest.Run(t, converter.Settings{}, storm(n)...)
-	assert.EqualValues(t, n, r.Report.Requests)
-	assert.EqualValues(t, n, r.Report.EtcdCalls)
-	for _, root := range r.Roots {
-		for _, call := range tracetest.Find([]*tree.Span{root}, func(s *tree.Span) bool { return s != root && s.Has(attr.EtcdTraceID) }) {
-			assert.Equal(t, call.Text(attr.EtcdTraceID), root.Children[0].Text(attr.BlockID))
+	// In the larger one, more requests begin within a millisecond than a call is compared with.
+	for _, n := range []int{2000, 20_000} {
+		r := tracetest.Run(t, converter.Settings{}, storm(n)...)
+		assert.EqualValues(t, n, r.Report.Requests)
+		assert.EqualValues(t, n, r.Report.EtcdCalls)
+		for _, root := range r.Roots {
+			for _, call := range tracetest.Find([]*tree.Span{root}, func(s *tree.Span) bool { return s != root && s.Has(attr.EtcdTraceID) }) {
+				assert.Equal(t, call.Text(attr.EtcdTraceID), root.Children[0].Text(attr.BlockID))
+			}
 		}
 	}
 }

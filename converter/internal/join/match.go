@@ -17,6 +17,9 @@ import (
 // maxPasses bounds how often the rest of a request's time is searched for its next call.
 const maxPasses = 8
 
+// maxMatches bounds the memory of one pass to some 40 MB. Only more than 25,000 calls at once keep fewer than maxCandidates each.
+const maxMatches = 200_000
+
 // match is an edge from a call to a request.
 type match struct {
 	edge
@@ -73,19 +76,24 @@ func (j *Joiner) matchCalls() {
 func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (again []*Call) {
 	matches := make([]match, 0, 2*len(calls))
 	none := make([]float64, len(calls))
+	// Two are the fewest that can show a tie.
+	most := min(max(maxMatches/len(calls), 2), maxCandidates)
 	for i, c := range calls {
 		first := len(matches)
 		if first > 2*len(calls) {
 			// In a storm every call keeps all that it may. Growing by steps would take twice the memory.
-			matches = slices.Grow(matches, maxCandidates*(len(calls)-i)+2*neighbours*len(indexes))
+			matches = slices.Grow(matches, most*(len(calls)-i)+2*neighbours*len(indexes))
 		}
+		unseen := 0.0
 		for _, x := range indexes {
-			matches = x.appendMatches(matches, i, c, j.clockOf(x.stream, c.Origin.Stream))
+			var odds float64
+			matches, odds = x.appendMatches(matches, i, c, j.clockOf(x.stream, c.Origin.Stream))
+			unseen += odds
 		}
 		c.Fitted = c.Fitted || len(matches) > first
-		kept, rest := keepBest(matches[first:])
+		kept, rest := keepBest(matches[first:], most)
 		matches = matches[:first+kept]
-		none[i] = 1 + rest
+		none[i] = 1 + rest + unseen
 		for _, gone := range c.Candidates {
 			none[i] += gone.Odds
 		}
@@ -125,17 +133,21 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 
 // keepBest moves a call's best few matches to the front. Any others that are
 // nearly as good still weigh against joining it, so a storm is not taken for a clear case.
-func keepBest(matches []match) (kept int, rest float64) {
-	if len(matches) <= maxCandidates {
+func keepBest(matches []match, most int) (kept int, rest float64) {
+	if len(matches) <= most {
 		return len(matches), 0
 	}
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.odds, a.odds) })
-	for _, m := range matches[maxCandidates:] {
+	for _, m := range matches[most:] {
 		if m.odds >= matches[0].odds*closeRivalShare {
 			rest += m.odds
 		}
 	}
-	return maxCandidates, rest
+	if most < maxCandidates {
+		// Its rivals have lost matches too, so a request may only seem to be free for it.
+		rest = max(rest, matches[0].odds)
+	}
+	return most, rest
 }
 
 // place puts a call into a request, and reports whether that left new waits.
@@ -185,7 +197,8 @@ func evidence(c *Call, m *match) string {
 }
 
 // appendMatches adds one match for each request that the call fits, among those that started last before it.
-func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock) []match {
+// Unseen are the odds of the likelier requests that it had no room to look at.
+func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock) (_ []match, unseen float64) {
 	e := k.at(c.Start)
 	first := len(matches)
 	from, to := c.Start.Add(-e.Offset), c.End().Add(-e.Offset)
@@ -216,12 +229,17 @@ func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock)
 			} else if odds > matches[i].odds {
 				matches[i] = m
 			}
-			if len(matches)-first >= 2*neighbours {
-				break
+			if len(matches)-first < 2*neighbours {
+				continue
 			}
+			// All so far began after the call. One that began before it would fit no worse.
+			if w.from > from {
+				unseen = slices.MaxFunc(matches[first:], func(a, b match) int { return cmp.Compare(a.odds, b.odds) }).odds
+			}
+			break
 		}
 	}
-	return matches
+	return matches, unseen
 }
 
 // admits reports whether the operation is one that the wait can hold.
