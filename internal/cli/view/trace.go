@@ -107,6 +107,10 @@ func (n *names) trace(root *tree.Span) trace {
 	if !root.IsRequest() {
 		r.Who = root.Service()
 	}
+	// Each is a slice of its whole record's text, which the row would keep alive.
+	for _, text := range []*string{&r.Name, &r.Object, &r.Who, &r.Error, &r.AuditID, &r.Keys, &r.Controller} {
+		*text = strings.Clone(*text)
+	}
 	origin, _ := root.Extent()
 	spans, _ := json.Marshal(n.span(root, origin)) // strings and numbers always encode
 	return trace{r, spans}
