@@ -115,10 +115,8 @@ func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 
 // StepError returns the error that a step reports, or "".
 func StepError(it *record.Item) string {
-	for i := range it.Fields {
-		if f := &it.Fields[i]; (f.Key == "err" || f.Key == "error") && f.Value != "" && f.Value != "<nil>" {
-			return f.Value
-		}
+	if err := it.Fields.Get("err", "error"); err != "<nil>" {
+		return err
 	}
 	return ""
 }

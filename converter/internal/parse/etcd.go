@@ -185,6 +185,8 @@ func operationOf(method string) string {
 		return record.Range
 	case "Txn":
 		return record.Transaction
+	case "LeaseGrant":
+		return record.LeaseGrant
 	case "":
 		return "call"
 	default:
@@ -299,7 +301,7 @@ func readRequest(c *record.Call, text string) {
 		return
 	}
 	switch revision, compared := numberAfter(text, "mod_revision:"); {
-	case strings.Contains(text, "_delete_range"):
+	case strings.Contains(text, "request_delete_range"):
 		c.Intent = record.Delete
 	case compared && revision == 0:
 		c.Intent = record.Create

@@ -39,6 +39,9 @@ func FuzzEtcdJSON(f *testing.F) {
 	for _, line := range usualEtcdLines {
 		f.Add(etcdHead + line)
 		f.Add(etcdHead + strings.ReplaceAll(line, "/a", `/a\\ \u003c`))
+		f.Add(etcdHead + strings.ReplaceAll(line, "/a", `\n \u00b5 \ud83d\ude00`))
+		f.Add(etcdHead + strings.ReplaceAll(line, ":38,", ":1e3,"))
+		f.Add(etcdHead + strings.ReplaceAll(line, `","`, `", "`))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		quick := new(scratch).readEtcdJSON(plainSpaces(text))
