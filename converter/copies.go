@@ -46,8 +46,7 @@ func kindOf(r *record.Record) int {
 	if r.Call != nil {
 		return int(r.Call.From)
 	}
-	others := [...]bool{r.Block != nil, r.Request != nil, r.Note != nil, r.Event != nil, r.Identity != nil, r.Controller != nil, r.Remark != nil}
-	return int(record.SQLLine) + 1 + slices.Index(others[:], true)
+	return int(record.SQLLine) + int(r.Kind())
 }
 
 // originalsFirst puts the records of fuller streams first, and keeps the order within each.

@@ -14,7 +14,7 @@ const (
 	memoryLimit = 200 << 20
 )
 
-// tuneGC suits the collector to a conversion, which makes much and keeps little. The user's own settings win.
+// tuneGC suits the garbage collector to a conversion, which makes much and keeps little. The user's own settings win.
 func tuneGC() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)

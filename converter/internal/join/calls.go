@@ -97,7 +97,6 @@ func (j *Joiner) completeCall(c *Call) {
 		j.Stalls.addLoop(c.Record, j.Now)
 	}
 	j.Calls = append(j.Calls, c)
-	j.callBytes += c.Size
 }
 
 func absorb(c, line *record.Call) {
@@ -137,7 +136,6 @@ func (j *Joiner) finishCalls() {
 }
 
 func (j *Joiner) finishCall(c *Call) {
-	j.callBytes -= c.Size
 	c.Candidates = likely(c.Candidates)
 	if len(c.Candidates) > 0 {
 		j.Counts.Ambiguous++

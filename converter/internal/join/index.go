@@ -44,7 +44,8 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 	})
 	byStream := map[string]*waitIndex{}
 	// A map that grows by steps costs twice as much. Most input has one apiserver, so the first gets the room.
-	room := min(len(requests), usualLines)
+	const mostRoom = 4096 // more requests at once are a storm, which has few keys
+	room := min(len(requests), mostRoom)
 	for _, p := range all {
 		w := p.wait
 		stream := w.request.stream()

@@ -117,8 +117,8 @@ type Joiner struct {
 	byID     map[string][]*Request
 	finished []finished
 	pairing  pairing
-	// callBytes and recentBytes are the parts of held that Calls and Recent take.
-	callBytes, recentBytes int
+	// recentBytes is the part of held that Recent takes.
+	recentBytes int
 }
 
 type finished struct {
@@ -134,7 +134,6 @@ func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
 	for _, q := range j.Requests {
 		j.index(q)
 	}
-	j.callBytes = sizeOf(j.Calls)
 	j.measure()
 	return j
 }

@@ -9,7 +9,11 @@ const (
 
 func (j *Joiner) measure() {
 	j.held = seenSize*(len(j.Seen[0])+len(j.Seen[1])) + stallSize*j.Stalls.count() + j.Reconciles.size()
-	j.held += sizeOf(j.Lines) + j.callBytes
+	for _, calls := range [][]*Call{j.Lines, j.Calls} {
+		for _, c := range calls {
+			j.held += c.Size
+		}
+	}
 	for _, q := range j.Requests {
 		j.held += q.Size
 	}
@@ -27,13 +31,6 @@ func (j *Joiner) measure() {
 		j.recentBytes += q.Size
 	}
 	j.held += j.recentBytes
-}
-
-func sizeOf(calls []*Call) (size int) {
-	for _, c := range calls {
-		size += c.Size
-	}
-	return size
 }
 
 // Shrink sends the oldest of what is held until at most target bytes are left.

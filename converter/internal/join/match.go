@@ -64,7 +64,6 @@ func (j *Joiner) matchCalls() {
 		}
 	}
 	j.Calls = slices.DeleteFunc(j.Calls, func(c *Call) bool { return c.Evidence != "" })
-	j.callBytes = sizeOf(j.Calls)
 }
 
 // matchPass joins the calls that it is sure of, and returns those that another pass may join.

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
@@ -76,45 +75,40 @@ func cutAtNextKey(text string) (value, rest string) {
 	}
 }
 
-// indexOfKey is strings.Index for a marker that most often stands at the next comma. If it does, the value before it is plain.
-func indexOfKey(text, marker string) (i int, plain bool) {
+// indexOfKey is strings.Index for a marker that most often stands at the next comma.
+func indexOfKey(text, marker string) int {
 	comma := strings.IndexByte(text, ',')
 	if comma < 0 || strings.HasPrefix(text[comma:], marker) {
-		return comma, true
+		return comma
 	}
-	return strings.Index(text, marker), false
+	return strings.Index(text, marker)
 }
 
 // splitOnKeys takes the text after the first key. Any later key may be missing.
 func (s *scratch) splitOnKeys(text string, keys []knownKey) record.Fields {
-	first, open := len(s.fields), &keys[0]
 	// With a second audit id in the line, there is no telling which is the server's.
-	doubtful := false
-	for n := 1; n < len(keys); n++ {
-		k := &keys[n]
-		i, plain := indexOfKey(text, k.marker)
-		if i < 0 || !plain && k.kind == optional && strings.Contains(text[:i], ",protocol:") {
+	doubtful := strings.Count(text, ",audit-id:") > 1
+	first := len(s.fields)
+	add := func(k knownKey, value string) {
+		if k.kind == kept && (!doubtful || k.name() != "audit-id") {
+			s.fields = append(s.fields, record.Field{Key: k.name(), Value: value})
+		}
+	}
+	open := keys[0]
+	for _, k := range keys[1:] {
+		i := indexOfKey(text, k.marker)
+		if k.kind == final && i >= 0 {
+			i += strings.LastIndex(text[i:], k.marker)
+		}
+		if i < 0 || k.kind == optional && indexOfKey(text[:i], ",protocol:") >= 0 {
 			continue
 		}
-		if k.kind == final && strings.IndexByte(text[i+1:], ',') >= 0 {
-			i, plain = strings.LastIndex(text, k.marker), false
-		}
-		doubtful = doubtful || !plain && strings.Contains(text[:i], ",audit-id:")
-		s.addKnown(open, text[:i])
-		open, text = k, text[i+len(k.marker):]
+		add(open, text[:i])
+		open = k
+		text = text[i+len(k.marker):]
 	}
-	s.addKnown(open, text)
-	if doubtful || strings.Contains(text, ",audit-id:") {
-		left := slices.DeleteFunc(s.fields[first:], func(f record.Field) bool { return f.Key == "audit-id" })
-		s.fields = s.fields[:first+len(left)]
-	}
+	add(open, text)
 	return s.fieldsSince(first)
-}
-
-func (s *scratch) addKnown(k *knownKey, value string) {
-	if k.kind == kept {
-		s.fields = append(s.fields, record.Field{Key: k.name(), Value: value})
-	}
 }
 
 // keyLength is the length of the key in a leading "key:", or 0.

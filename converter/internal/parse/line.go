@@ -116,13 +116,15 @@ func (l *logLine) borrowTime(t record.Time, doubt record.Doubt) {
 	l.Coarse = t%record.Time(time.Second) == 0
 }
 
+var padding = setOf(" \t")
+
 // plainSpaces undoes a paste's padding and its no-break spaces.
 func plainSpaces(text string) string {
 	// Its last byte is rare, while its first is also that of µ.
 	if strings.IndexByte(text, 0xa0) >= 0 {
 		text = strings.ReplaceAll(text, "\u00a0", " ")
 	}
-	return trimEnd(text, " \t")
+	return padding.trimRight(text)
 }
 
 func (l *logLine) set(key, value string) {

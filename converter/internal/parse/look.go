@@ -193,7 +193,7 @@ func (k *Looker) lookAtBlock(line []byte, shape envelope.Shape, message, id []by
 			logged = trimSeparator(logged)
 		}
 		// The space before a fold is part of the line.
-		if trimmed := trimEnd(logged, " \r\n"); logged[len(trimmed):] != " " || hasTail(trimmed) {
+		if trimmed := lineEnd.trimRight(logged); logged[len(trimmed):] != " " || hasTail(trimmed) {
 			logged = trimmed
 		}
 		k.blockLines = append(k.blockLines, newBlockLine(logged, repair(logged)))
@@ -217,16 +217,13 @@ func cutAfterEnd(message, marker string) (block string, rest []byte) {
 	}
 }
 
-// trimEnd saves strings.TrimRight from building its set for a line that ends in no blank.
-func trimEnd(line, blanks string) string {
-	if line != "" && line[len(line)-1] > ' ' {
-		return line
-	}
-	return strings.TrimRight(line, blanks)
-}
+var (
+	lineEnd    = setOf(" \r\n")
+	whiteSpace = setOf(" \t\r\n")
+)
 
 func trimSeparator(line string) string {
-	line = trimEnd(line, " \t\r\n")
+	line = whiteSpace.trimRight(line)
 	for _, separator := range []string{"#012", "#015", `\n`, `\r`, "<br>"} {
 		line = strings.TrimSuffix(line, separator)
 	}

@@ -20,7 +20,7 @@ type codec struct {
 	broken           bool
 }
 
-// numbers codes each as the count of its bytes, and those bytes. That takes no loop, as a varint does.
+// numbers codes each as the count of its bytes, and those bytes. Unlike a varint, that needs no loop.
 func numbers[T ~int | ~int64](c *codec, values ...*T) {
 	if !c.reading {
 		out := c.numbers

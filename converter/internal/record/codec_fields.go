@@ -2,11 +2,11 @@ package record
 
 // This file lists the fields of each type for the codec.
 
-// kind says which part of a record is set.
-type kind uint8
+// Kind says which part of a record is set.
+type Kind uint8
 
 const (
-	noKind kind = iota
+	noKind Kind = iota
 	callKind
 	blockKind
 	requestKind
@@ -17,7 +17,8 @@ const (
 	remarkKind
 )
 
-func (r *Record) kind() kind {
+// Kind is 0 for a record with no part, and 1 for a Call.
+func (r *Record) Kind() Kind {
 	switch {
 	case r.Call != nil:
 		return callKind
@@ -40,7 +41,7 @@ func (r *Record) kind() kind {
 }
 
 func (c *codec) record(r *Record) {
-	k := small(c, r.kind())
+	k := small(c, r.Kind())
 	r.Doubt = small(c, r.Doubt)
 	numbers(c, &r.Line, &r.PID)
 	numbers(c, (*int64)(&r.Start), (*int64)(&r.Length), (*int64)(&r.Jump))

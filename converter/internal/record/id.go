@@ -81,6 +81,7 @@ func (r *Record) unnumberedID() ID {
 		t := r.RoundTrip()
 		return idOf(start, "round trip", length, strconv.Itoa(int(t.From)), t.Method, t.Path, t.AuditID)
 	case r.Event != nil:
+		// Using length here would move it to the heap for every kind.
 		parts := []string{"event", strconv.FormatInt(int64(r.Length), 10), r.Event.Kind}
 		for _, f := range r.Event.Fields {
 			parts = append(parts, f.Value)

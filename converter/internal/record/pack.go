@@ -67,7 +67,7 @@ func Decode(data []byte, origin *Origin) (*Record, error) {
 		return nil, errDamaged
 	}
 	c := codec{reading: true, textsIn: string(data[sizeBytes:numbersAt]), numbers: data[numbersAt:]}
-	r := allocate(kind(c.numbers[0]))
+	r := allocate(Kind(c.numbers[0]))
 	r.Origin, r.Size = origin, overhead+len(c.textsIn)+len(data)
 	r.id = ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:]))
 	c.record(r)
@@ -78,7 +78,7 @@ func Decode(data []byte, origin *Origin) (*Record, error) {
 }
 
 // allocate makes the two kinds that fill logs in one piece with their record.
-func allocate(k kind) *Record {
+func allocate(k Kind) *Record {
 	switch k {
 	case callKind:
 		both := &struct {

@@ -69,13 +69,13 @@ func (s *Spool) Add(r Packed) error {
 	}
 	b.entries = append(b.entries, entry{r.Due, uint32(r.Line), s.lastIndex, uint32(len(b.arena)), uint32(len(r.Data))})
 	if need := len(b.arena) + len(r.Data); need > cap(b.arena) {
-		// Pages cost nothing until they are written, so all but a small log gets the whole at once.
+		// Pages cost nothing until they are written, so all but a small log gets room for a whole run at once.
 		const small = 256 << 10
 		room := small
 		if need > small {
-			room = 2*s.runBytes - len(b.arena)
+			room = min(2*s.runBytes, s.longestRun)
 		}
-		b.arena = append(make([]byte, 0, need+max(min(room, s.longestRun-len(b.arena)), 0)), b.arena...)
+		b.arena = append(make([]byte, 0, need+room), b.arena...)
 	}
 	b.arena = append(b.arena, r.Data...)
 	if len(b.arena)+entrySize*len(b.entries) < s.runBytes {
