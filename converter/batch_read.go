@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/otlp"
@@ -17,7 +16,7 @@ import (
 
 // A log is read in chunks of whole lines, and each chunk is one goroutine's work:
 //
-//  1. It unwraps and looks at each line by itself, beside the other goroutines.
+//  1. It skims the lines, beside the other goroutines.
 //  2. When its turn comes, it takes what it saw through the log's one Scanner. That
 //     does the little that depends on earlier lines, such as gathering a block that a cut has split.
 //  3. It parses and packs the entries, beside the others again.
@@ -52,7 +51,7 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 		parsed := make(chan struct{})
 		crew.jobs <- func() {
 			defer close(parsed)
-			c.look()
+			c.skim()
 			<-mine
 			log.scan(c, isLast)
 			close(next)
@@ -84,10 +83,7 @@ func (b *Batch) Read(ctx context.Context, source Source, r io.Reader) error {
 type chunk struct {
 	text []byte
 
-	peeker envelope.Peeker
-	looker parse.Looker
-	// usual are the lines that could be read by themselves.
-	usual []usualLine
+	skimmer *parse.Skimmer
 
 	entries []parse.Entry
 	// summaries are of quick requests. Their data is in packed, and after it that of the records.
@@ -99,33 +95,15 @@ type chunk struct {
 	records []packedRecord
 }
 
-type usualLine struct {
-	// start and end are its place in the chunk's text.
-	start, end int
-	peeked     envelope.Peeked
-	look       parse.Look
-}
-
 func (b *Batch) newChunk() *chunk {
-	return &chunk{looker: parse.Looker{Keep: b.keep, Borrows: true}, parser: parse.Parser{Keep: b.keep, Overrides: b.settings.overrides()}}
+	return &chunk{skimmer: parse.NewSkimmer(b.keep), parser: parse.Parser{Keep: b.keep, Overrides: b.settings.overrides()}}
 }
 
-func (c *chunk) look() {
-	c.peeker.Reset()
-	c.looker.Reset()
-	c.usual = c.usual[:0]
-	start := 0
+func (c *chunk) skim() {
+	c.skimmer.Reset()
+	var noStamp envelope.Stamp
 	for line := range bytes.Lines(c.text) {
-		n := len(c.usual)
-		c.usual = slices.Grow(c.usual, 1)[:n+1]
-		l := &c.usual[n]
-		l.start, l.end = start, start+len(line)
-		start = l.end
-		if p := &l.peeked; len(line) <= envelope.MaxLine && c.peeker.Peek(line, envelope.Stamp{}, p) {
-			c.looker.Look(p.Text, p.Shape, p.Stamp.Dates(), &l.look)
-		} else {
-			c.usual = c.usual[:n]
-		}
+		c.skimmer.Add(line, &noStamp)
 	}
 }
 
@@ -161,43 +139,32 @@ func (b *Batch) openLog(source Source) *openLog {
 
 func (log *openLog) scan(c *chunk, isLast bool) {
 	log.chunk = c
-	done := 0
-	for i := range c.usual {
-		l := &c.usual[i]
-		log.scanUnusual(c.text[done:l.start])
-		log.scanLine(c.text[l.start:l.end], l)
-		done = l.end
+	start := 0
+	for i := range c.skimmer.Pieces {
+		p := &c.skimmer.Pieces[i]
+		if log.spans.IsLog() && p.Feed(log.unwrapper, log.scanner, int(log.counts.Lines)+1) {
+			log.counts.Lines += int64(p.Lines)
+		} else {
+			log.scanLines(c.text[start : start+p.Bytes])
+		}
+		start += p.Bytes
 	}
-	log.scanUnusual(c.text[done:])
 	if isLast {
 		log.unwrapper.Flush()
 		log.scanner.Flush(log.scanner.Position)
 	}
 }
 
-func (log *openLog) scanUnusual(text []byte) {
+func (log *openLog) scanLines(text []byte) {
 	for line := range bytes.Lines(text) {
-		log.scanLine(line, nil)
-	}
-}
-
-func (log *openLog) scanLine(text []byte, usual *usualLine) {
-	log.counts.Lines++
-	number := int(log.counts.Lines)
-	if len(text) > envelope.MaxLine {
-		log.unwrapper.SkipLongLine(number)
-		return
-	}
-	if log.spans.Take(text, number) {
-		return
-	}
-	if usual != nil {
-		if line := log.unwrapper.Take(&usual.peeked, number); line != nil {
-			log.scanner.AddLooked(line, &usual.look)
-			return
+		log.counts.Lines++
+		number := int(log.counts.Lines)
+		if len(line) > envelope.MaxLine {
+			log.unwrapper.SkipLongLine(number)
+		} else if !log.spans.Take(line, number) {
+			log.unwrapper.Add(line, number, envelope.Stamp{})
 		}
 	}
-	log.unwrapper.AddUnusual(text, number, envelope.Stamp{})
 }
 
 // holdFragment keeps part of a block until the next file, which may have the rest, has been read.

@@ -41,6 +41,7 @@ type Stream struct {
 	renderer *renderer
 	// ready holds the batches that the caller gets next.
 	ready    []ptrace.Traces
+	skimmer  *parse.Skimmer
 	looker   parse.Looker
 	parser   parse.Parser
 	packer   record.Packer
@@ -93,6 +94,7 @@ func NewStream(s Settings, maxBytes int) (*Stream, error) {
 		calendar: calendar.Calendar{Overrides: s.overrides()}, sources: map[string]*source{},
 	}
 	stream.engine = newEngine(s, maxBytes, join.State{}, stream.write)
+	stream.skimmer = parse.NewSkimmer(s.keep())
 	stream.looker = parse.Looker{Keep: s.keep(), Borrows: true}
 	stream.parser = parse.Parser{Keep: s.keep(), Overrides: s.overrides(), Tally: &stream.tally}
 	return stream, nil

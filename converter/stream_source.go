@@ -87,29 +87,76 @@ func (s *Stream) openSource(from Source, wrappers envelope.State, blocks parse.S
 const probed = 4
 
 func (src *source) add(s *Stream, lines []Line) {
-	src.first = nil
-	for i, l := range lines {
-		var stamp envelope.Stamp
-		if !l.Time.IsZero() && envelope.Plausible(l.Time) {
-			stamp = envelope.Zoned(record.TimeOf(l.Time))
-		}
-		src.probing = src.first == nil || i == len(lines)-1 || i >= len(lines)-probed && src.latest == src.first
-		s.tally.Bytes += int64(len(l.Text))
-		for rest, more := l.Text, true; more; more = len(rest) > 0 {
-			var line []byte
-			line, rest, _ = bytes.Cut(rest, []byte("\n"))
-			s.tally.Lines++
-			if len(line) > envelope.MaxLine {
-				src.unwrapper.SkipLongLine(l.Number)
-			} else {
-				src.unwrapper.Add(line, l.Number, stamp)
-			}
-		}
+	src.first, src.probing = nil, true
+	for len(lines) > 0 && src.first == nil {
+		src.addLine(s, &lines[0])
+		lines = lines[1:]
+	}
+	last := max(len(lines)-probed, 0)
+	src.probing = false
+	src.skim(s, lines[:last])
+	for i := last; i < len(lines); i++ {
+		src.probing = i == len(lines)-1 || src.latest == src.first
+		src.addLine(s, &lines[i])
 	}
 	src.heard, src.probing = s.now, false
 	src.measure()
 	src.notePace(s)
 	s.noteLag(src, s.timeOf(src.first), s.timeOf(src.latest))
+}
+
+// skimmedLines bounds the memory of a Skimmer's pieces.
+const skimmedLines = 256
+
+// skim is a quicker way to call addLine for each.
+func (src *source) skim(s *Stream, lines []Line) {
+	for some := range slices.Chunk(lines, skimmedLines) {
+		s.skimmer.Reset()
+		for i := range some {
+			if text := some[i].Text; bytes.IndexByte(text, '\n') >= 0 {
+				s.skimmer.AddUnusual(text)
+			} else {
+				s.skimmer.Add(text, new(some[i].stamp()))
+			}
+		}
+		for i := range s.skimmer.Pieces {
+			p := &s.skimmer.Pieces[i]
+			src.addPiece(s, p, some[:p.Lines])
+			some = some[p.Lines:]
+		}
+	}
+}
+
+func (src *source) addPiece(s *Stream, p *parse.Piece, lines []Line) {
+	if p.Feed(src.unwrapper, src.scanner, lines[0].Number) {
+		s.tally.Lines += int64(p.Lines)
+		s.tally.Bytes += int64(p.Bytes)
+		return
+	}
+	for i := range lines {
+		src.addLine(s, &lines[i])
+	}
+}
+
+func (src *source) addLine(s *Stream, l *Line) {
+	s.tally.Bytes += int64(len(l.Text))
+	for rest, more := l.Text, true; more; more = len(rest) > 0 {
+		var line []byte
+		line, rest, _ = bytes.Cut(rest, []byte("\n"))
+		s.tally.Lines++
+		if len(line) > envelope.MaxLine {
+			src.unwrapper.SkipLongLine(l.Number)
+		} else {
+			src.unwrapper.Add(line, l.Number, l.stamp())
+		}
+	}
+}
+
+func (l *Line) stamp() envelope.Stamp {
+	if l.Time.IsZero() || !envelope.Plausible(l.Time) {
+		return envelope.Stamp{}
+	}
+	return envelope.Zoned(record.TimeOf(l.Time))
 }
 
 func (src *source) measure() { src.held = src.unwrapper.Held() + src.scanner.Held() }

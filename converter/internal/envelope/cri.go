@@ -105,7 +105,7 @@ func (u *Unwrapper) finishPiece(i int) {
 	p := u.Pieces[i]
 	u.Pieces = slices.Delete(u.Pieces, i, i+1)
 	if !p.TooLong {
-		u.peel(&wrapped{text: trimLineEnd(p.Text), number: p.Number, depth: p.Depth, labels: p.Labels, stamp: Zoned(p.Time), fromContainer: true})
+		u.peel(&wrapped{text: TrimLineEnd(p.Text), number: p.Number, depth: p.Depth, labels: p.Labels, stamp: Zoned(p.Time), fromContainer: true})
 	}
 }
 

@@ -144,18 +144,18 @@ func (w *wrapped) holding(text []byte) *wrapped {
 func (u *Unwrapper) Add(text []byte, number int, stamp Stamp) {
 	var peeked Peeked
 	u.peeker.Reset()
-	if u.peeker.Peek(text, stamp, &peeked) {
+	if u.peeker.Peek(text, &stamp, &peeked) {
 		if l := u.Take(&peeked, number); l != nil {
 			u.emit(l)
 			return
 		}
 	}
-	u.AddUnusual(text, number, stamp)
+	u.addUnusual(text, number, stamp)
 }
 
-// AddUnusual is Add for a line that Peek or Take has declined.
-func (u *Unwrapper) AddUnusual(text []byte, number int, stamp Stamp) {
-	text = trimLineEnd(text)
+// addUnusual is Add for a line that Peek or Take has declined.
+func (u *Unwrapper) addUnusual(text []byte, number int, stamp Stamp) {
+	text = TrimLineEnd(text)
 	text = u.withoutMarkup(withoutEscapes(text))
 	u.line.Text = nil
 	u.unwrap(&wrapped{text: text, number: number, stamp: stamp, mayBeFolded: true})
@@ -230,7 +230,7 @@ func (u *Unwrapper) deliver(w *wrapped, shape Shape) bool {
 func (u *Unwrapper) peelLines(w *wrapped, message []byte) {
 	w.mayBeFolded = false
 	for line := range bytes.Lines(message) {
-		u.peel(w.holding(withoutEscapes(trimLineEnd(line))))
+		u.peel(w.holding(withoutEscapes(TrimLineEnd(line))))
 	}
 }
 
@@ -258,7 +258,8 @@ func (u *Unwrapper) Flush() {
 	}
 }
 
-func trimLineEnd(text []byte) []byte {
+// TrimLineEnd cuts off any carriage returns and newlines.
+func TrimLineEnd(text []byte) []byte {
 	for len(text) > 0 && (text[len(text)-1] == '\r' || text[len(text)-1] == '\n') {
 		text = text[:len(text)-1]
 	}

@@ -199,7 +199,7 @@ func (o object) message() (text []byte, ok bool) {
 }
 
 func (u *Unwrapper) readMessage(w *wrapped, o object, message []byte) {
-	output, line := []byte(o.first("stream").Str), trimLineEnd(message)
+	output, line := []byte(o.first("stream").Str), TrimLineEnd(message)
 	if len(output) == 0 || bytes.IndexByte(line, '\n') >= 0 {
 		u.peelLines(w, message)
 		return

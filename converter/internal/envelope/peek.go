@@ -16,6 +16,14 @@ type Peeked struct {
 	writer *labels
 }
 
+// IsBare reports whether the line had no wrapper.
+func (p *Peeked) IsBare() bool { return !p.wrapped }
+
+// WrapsLike reports whether two lines both had a wrapper, and came from one writer.
+func (p *Peeked) WrapsLike(other *Peeked) bool {
+	return p.wrapped && other.wrapped && p.writer == other.writer
+}
+
 // Peeker remembers the journal's last prefix. It is not safe for concurrent use: make one for each goroutine.
 type Peeker struct {
 	// unescaped holds the lines that came out of JSON.
@@ -29,9 +37,10 @@ type Peeker struct {
 func (p *Peeker) Reset() { p.unescaped = p.unescaped[:0] }
 
 // Peek reports whether it could read a line. The stamp is that of a wrapper that the caller removed.
-func (p *Peeker) Peek(text []byte, stamp Stamp, into *Peeked) bool {
-	text = trimLineEnd(text)
-	*into = Peeked{Text: text, Stamp: stamp}
+func (p *Peeker) Peek(text []byte, stamp *Stamp, into *Peeked) bool {
+	text = TrimLineEnd(text)
+	into.Text, into.Stamp = text, *stamp
+	into.wrapped, into.writer = false, nil
 	if into.isWhole() {
 		return true
 	}
@@ -113,12 +122,17 @@ func (u *Unwrapper) Take(p *Peeked, number int) *Line {
 	}
 	origin := u.base
 	if p.writer != nil {
+		if len(u.origins) >= maxOrigins {
+			return nil // each such line is counted
+		}
 		if *p.writer != u.lastWriter || u.lastOrigin == u.base {
 			u.lastWriter, u.lastOrigin = *p.writer, u.origin(&wrapped{labels: *p.writer, number: number})
 		}
 		origin = u.lastOrigin
 	}
 	u.sawKlog = u.sawKlog || p.Shape == Klog
-	u.line = Line{Text: p.Text, Number: number, Origin: origin, Stamp: p.Stamp, Shape: p.Shape}
-	return &u.line
+	l := &u.line
+	l.Text, l.Shape, l.Stamp = p.Text, p.Shape, p.Stamp
+	l.Number, l.Origin, l.Swallowed = number, origin, false
+	return l
 }

@@ -40,7 +40,7 @@ func linesOf(log []byte, add func(u *Unwrapper, line []byte, number int, stamp S
 // hasPlainTwin is false for the lines that Peek reads better on purpose. A bare line keeps its colours
 // and is not held for being short, and Docker's JSON may have a control character that JSON forbids.
 func hasPlainTwin(line []byte) bool {
-	line = trimLineEnd(line)
+	line = TrimLineEnd(line)
 	if ShapeOf(line) != Other {
 		return bytes.IndexByte(line, escape) < 0 && !mayBeCutHeader(line)
 	}
@@ -65,7 +65,7 @@ func FuzzPeek(f *testing.F) {
 				return
 			}
 		}
-		require.Equal(t, linesOf(log, (*Unwrapper).AddUnusual), quick)
+		require.Equal(t, linesOf(log, (*Unwrapper).addUnusual), quick)
 	})
 }
 

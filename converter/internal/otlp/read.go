@@ -72,10 +72,13 @@ var (
 	otherSignalStart = regexp.MustCompile(`^\{\s*"resource(?:Logs|Metrics)"`)
 )
 
+// IsLog reports whether the file has begun, and not as OTLP.
+func (f *File) IsLog() bool { return f.begun && !f.isOTLP }
+
 // Take reports whether a line was spans, sound or not. Only a file that begins as
 // OTLP has any, since a client can write a line of its choice into a server's log.
 func (f *File) Take(line []byte, number int) bool {
-	if f.begun && !f.isOTLP {
+	if f.IsLog() {
 		isSpans := bytes.HasPrefix(line, []byte(`{"resourceSpans":`))
 		if isSpans {
 			f.skip(tally.Unreadable, "OTLP spans inside a log: give them as a file of their own", number)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
+	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/tally"
 )
 
@@ -40,13 +41,18 @@ type queued struct {
 }
 
 func (s *Scanner) enqueue(e Entry) {
+	s.emitted = e
+	s.enqueueEmitted()
+}
+
+func (s *Scanner) enqueueEmitted() {
 	if len(s.Queue) == 0 {
-		s.emitted = e
 		s.to.Entry(&s.emitted)
 		return
 	}
-	e.Text = strings.Clone(e.Text) // it may be borrowed
-	s.Queue = append(s.Queue, &queued{Entry: e, Position: s.Position})
+	q := &queued{Entry: s.emitted, Position: s.Position}
+	q.Text = strings.Clone(q.Text) // it may be borrowed
+	s.Queue = append(s.Queue, q)
 }
 
 // release emits what no open block holds back.
@@ -77,13 +83,28 @@ type openBlock struct {
 	body [4]string
 }
 
+// traceLineSeen is a copy of the last line of a block, which may have been borrowed.
+type traceLineSeen struct {
+	origin   *record.Origin
+	id, text []byte
+}
+
+func (t *traceLineSeen) set(origin *record.Origin, id, text string) {
+	t.origin = origin
+	t.id = append(t.id[:0], id...)
+	t.text = append(t.text[:0], text...)
+}
+
+func (t *traceLineSeen) equals(id, text string) bool {
+	return string(t.id) == id && string(t.text) == text
+}
+
 func (s *Scanner) addTraceLine(l *envelope.Line, frame, id string, line *blockLine) {
 	// A shipper may send a line twice. Only steps of no length can truly look alike.
-	if s.lastTraceLine == [2]string{id, line.logged} && hasTail(line.logged) && !strings.Contains(line.logged, " 0ms (") {
+	if s.lastTraceLine.equals(id, line.logged) && hasTail(line.logged) && !strings.Contains(line.logged, " 0ms (") {
 		return
 	}
-	s.lastTraceLine = [2]string{id, line.logged}
-	s.lastTraceOrigin = l.Origin
+	s.lastTraceLine.set(l.Origin, id, line.logged)
 	q := s.open[id]
 	if q != nil && line.header && q.Block.Header != "" {
 		s.abandon(q)

@@ -26,20 +26,18 @@ func isControllerLine(shape envelope.Shape, text, message []byte) bool {
 	case envelope.Capnslog, envelope.Logfmt:
 		return false
 	case envelope.Klog, envelope.Other:
-		text = message
-		// Only a structured message has them.
-		if isKlogMessage(message) {
-			break
-		}
-		said, ok := cutKlogrMessage(message[:min(len(message), 512)])
-		if !ok {
-			return false
-		}
-		if slices.Contains(clientFormats, formatOf(said)) {
-			return true
-		}
+		return isControllerMessage(message)
 	}
 	return namesController(text)
+}
+
+// isControllerMessage takes a klog message, of which only a structured one has those keys.
+func isControllerMessage(message []byte) bool {
+	if isKlogMessage(message) {
+		return namesController(message)
+	}
+	said, isKlogr := cutKlogrMessage(message[:min(len(message), 512)])
+	return isKlogr && (slices.Contains(clientFormats, formatOf(said)) || namesController(message))
 }
 
 // cutKlogrMessage returns what follows `"msg"="`. It looks for the =, which is much rarer than the quotation mark.

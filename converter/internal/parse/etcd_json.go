@@ -2,7 +2,6 @@ package parse
 
 import (
 	"strings"
-	"unsafe"
 
 	"github.com/kubelag/kubelag/converter/internal/envelope"
 	"github.com/kubelag/kubelag/converter/internal/record"
@@ -177,7 +176,7 @@ func (c *cursor) quoting(before string) string {
 		out, rest = append(append(out, rest[:i-1]...), '"'), rest[i+1:]
 	}
 	c.unescaped, c.at = out, len(c.text)-len(rest)
-	text := unsafe.String(unsafe.SliceData(out[start:]), len(out)-start)
+	text := stringOf(out[start:])
 	c.declined = c.declined || strings.IndexByte(text, '\\') >= 0
 	return text
 }

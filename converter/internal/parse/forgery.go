@@ -58,7 +58,7 @@ func (s *Scanner) checkInside(q *queued) {
 			q.Inside = append(q.Inside, inner.Block.ID)
 		}
 	}
-	if now := s.lastTraceOrigin; now != nil && now.Stream != q.Origin.Stream && (s.Stray.Position > q.Position || q.Inside != nil) {
+	if now := s.lastTraceLine.origin; now != nil && now.Stream != q.Origin.Stream && (s.Stray.Position > q.Position || q.Inside != nil) {
 		s.Alias = &alias{Stream: now.Stream, Origin: q.Origin}
 	}
 }

@@ -1,6 +1,6 @@
 // Package parse turns bare log lines into records, in two steps. A Scanner
 // picks out, in order and by byte search alone, the lines that make an Entry.
-// A Looker can do most of that for it beforehand, on any core.
+// A Skimmer can do most of that for it beforehand, on any core.
 // A Parser then decodes an Entry on its own, so that many can run at once.
 //
 // To add a log format, write one file like throttle.go and list it in formats.
@@ -71,11 +71,12 @@ func formatOf(message []byte) *format {
 	if len(message) > 1 && message[0] == '"' {
 		message = message[1:]
 	}
-	if len(message) > 0 {
-		for _, o := range byFirstByte[message[0]] {
-			if hasPrefix(message, o.text) {
-				return o.format
-			}
+	if len(message) < 2 {
+		return nil
+	}
+	for _, o := range byFirstByte[message[0]] {
+		if message[1] == o.text[1] && hasPrefix(message, o.text) {
+			return o.format
 		}
 	}
 	return nil

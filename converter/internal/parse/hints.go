@@ -21,10 +21,10 @@ type neighbour struct {
 	start    []byte
 }
 
-func (n *neighbour) set(l *envelope.Line, position int64) {
+func (n *neighbour) set(origin *record.Origin, line []byte, position int64) {
 	const holdsTheTime = 72
-	n.origin, n.position = l.Origin, position
-	n.start = append(n.start[:0], l.Text[:min(len(l.Text), holdsTheTime)]...)
+	n.origin, n.position = origin, position
+	n.start = append(n.start[:0], line[:min(len(line), holdsTheTime)]...)
 }
 
 func (s *Scanner) addHints(e *Entry, l *envelope.Line) {
@@ -57,13 +57,13 @@ func (s *Scanner) noteKlog(l *envelope.Line) {
 			s.Rewound = before
 		}
 	}
-	s.lastKlog.set(l, s.Position)
+	s.lastKlog.set(l.Origin, l.Text, s.Position)
 }
 
 // noteZoned lets a line with a zone speak for the klog lines above it, too.
 func (s *Scanner) noteZoned(l *envelope.Line) {
 	followsKlog := s.lastKlog.origin == l.Origin && s.lastKlog.position > s.lastZoned.position
-	s.lastZoned.set(l, s.Position)
+	s.lastZoned.set(l.Origin, l.Text, s.Position)
 	s.noteJournalZone(l)
 	if !followsKlog {
 		return

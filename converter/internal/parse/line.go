@@ -52,12 +52,7 @@ func messageOf(shape envelope.Shape, text []byte) []byte {
 	var message []byte
 	switch shape {
 	case envelope.Klog:
-		if i := bytes.IndexByte(text, ']'); i > 0 {
-			message = text[i+1:]
-		}
-		for len(message) > 0 && message[0] == ' ' {
-			message = message[1:]
-		}
+		message = klogMessage(text)
 	case envelope.ZapJSON:
 		_, message, _ = bytes.Cut(text, []byte(`msg":"`))
 		if message == nil {
@@ -76,6 +71,17 @@ func messageOf(shape envelope.Shape, text []byte) []byte {
 		message = text
 	}
 	return message
+}
+
+func klogMessage(line []byte) []byte {
+	start := bytes.IndexByte(line, ']') + 1
+	if start == 0 {
+		return nil
+	}
+	for start < len(line) && line[start] == ' ' {
+		start++
+	}
+	return line[start:]
 }
 
 func (l *logLine) decode(e *Entry) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 
@@ -62,19 +61,21 @@ func newBlockLine(logged, text string) blockLine {
 // Looker is not safe for concurrent use: make one for each goroutine.
 type Looker struct {
 	Keep Keep
-	// Borrows saves copying most of an etcd log. The caller must leave a line as it is until it has
-	// parsed the entries that it got meanwhile. Blocks, and entries that a Scanner holds back, are still copied.
+	// Borrows saves copying most entries. The caller must leave a line as it is until it has
+	// parsed the entries that it got meanwhile. What a Scanner holds back is still copied.
 	Borrows    bool
 	texts      arena
 	quick      quickAudit
 	summaries  []byte
 	blockLines []blockLine
+	blocks     []blockText
 }
 
 // Reset ends the life of the Looks so far.
 func (k *Looker) Reset() {
 	k.summaries = k.summaries[:0]
 	k.blockLines = k.blockLines[:0]
+	k.blocks = k.blocks[:0]
 }
 
 var markdownEscape = regexp.MustCompile(`\\+([][*_<>-])`)
@@ -134,7 +135,7 @@ func (k *Looker) classify(text []byte, shape envelope.Shape, message []byte, dat
 
 func (k *Looker) textOf(line []byte) string {
 	if k.Borrows {
-		return unsafe.String(unsafe.SliceData(line), len(line))
+		return stringOf(line)
 	}
 	return k.texts.copyOf(line)
 }

@@ -31,9 +31,7 @@ type Scanner struct {
 	zoneFrom   int64
 	// journalToldAt is the position at which the journal's zone was last passed on.
 	journalToldAt int64
-	// lastTraceLine is the number and the text of the last line of a block.
-	lastTraceLine   [2]string
-	lastTraceOrigin *record.Origin
+	lastTraceLine traceLineSeen
 }
 
 // Sink gets what a Scanner finds. Its functions must copy what they keep.
@@ -93,11 +91,11 @@ func (s *Scanner) Add(l *envelope.Line) {
 	var look Look
 	s.looker.Reset()
 	s.looker.Look(l.Text, l.Shape, l.Stamp.Dates(), &look)
-	s.AddLooked(l, &look)
+	s.addLooked(l, &look)
 }
 
-// AddLooked is Add for a line that has been looked at.
-func (s *Scanner) AddLooked(l *envelope.Line, look *Look) {
+// addLooked is Add for a line that has been looked at.
+func (s *Scanner) addLooked(l *envelope.Line, look *Look) {
 	s.Position += int64(len(l.Text)) + 1
 	if s.Alias != nil {
 		s.undoForgedHeading(l)
@@ -168,7 +166,8 @@ func (s *Scanner) scanSingle(l *envelope.Line, look *Look) {
 			s.to.Summary(spool.Packed{Due: look.due, Origin: l.Origin, Line: l.Number, Data: look.rest})
 		}
 	case look.format != "":
-		s.enqueue(s.entry(l, look.format, look.text))
+		s.fillEntry(&s.emitted, l, look.format, look.text)
+		s.enqueueEmitted()
 	case l.Shape == envelope.Other && !l.Stamp.Dates():
 		s.readTitle(l)
 	}
@@ -192,13 +191,19 @@ func (s *Scanner) FirstHeld() *Entry {
 	return nil
 }
 
-func (s *Scanner) entry(l *envelope.Line, format, text string) Entry {
-	e := Entry{Format: format, Origin: l.Origin, Line: l.Number, Shape: l.Shape, Text: text}
-	if l.Shape == envelope.Audit {
-		return e
-	}
-	s.addHints(&e, l)
+func (s *Scanner) entry(l *envelope.Line, format, text string) (e Entry) {
+	s.fillEntry(&e, l, format, text)
 	return e
+}
+
+// fillEntry saves the usual lines from copying their entry.
+func (s *Scanner) fillEntry(e *Entry, l *envelope.Line, format, text string) {
+	*e = Entry{}
+	e.Format, e.Text = format, text
+	e.Origin, e.Line, e.Shape = l.Origin, l.Number, l.Shape
+	if l.Shape != envelope.Audit {
+		s.addHints(e, l)
+	}
 }
 
 // continueValue collects klog's `key=<`, tab-indented lines, ` >`.

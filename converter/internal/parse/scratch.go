@@ -22,7 +22,7 @@ func (s *scratch) reset() {
 
 // next lengthens a list, and leaves in its last place what was there before a reset.
 // A full list is replaced by a larger one, and what has been handed out stays valid.
-func next[T record.Record | record.Call | record.Block](list *[]T) *T {
+func next[T record.Record | record.Call | record.Block | blockText](list *[]T) *T {
 	n := len(*list)
 	if n == cap(*list) {
 		*list = make([]T, 0, 2*n+1)

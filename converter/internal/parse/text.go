@@ -63,6 +63,9 @@ func (set *byteSet) trim(text string) string { return set.trimLeft(set.trimRight
 // bytesOf lends a line to a function that only searches it.
 func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
+// stringOf borrows text that will not change while the string is in use.
+func stringOf(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
 // appendLower is strings.ToLower for ASCII, with no allocation.
 func appendLower(dst []byte, text string) []byte {
 	for _, c := range []byte(text) {
