@@ -43,11 +43,12 @@ func (r *Record) ID() ID {
 	return r.id
 }
 
-// identifyEarly works out the id of a clean record, if it is final, so that the join need not.
-func (r *Record) identifyEarly() {
+// earlyID is the id of a clean record if that is final, so that the join need not work it out, and else 0.
+func (r *Record) earlyID() ID {
 	if r.Block != nil || (r.Call != nil || r.Request != nil) && !r.Doubt.Floating() {
-		r.ID()
+		return r.ID()
 	}
+	return 0
 }
 
 // Fingerprint is equal for the copies of one line, whatever wraps each of them.

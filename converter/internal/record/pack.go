@@ -17,6 +17,12 @@ const (
 	idBytes   = 8
 )
 
+// A text's length is two bytes of seven bits. They are valid UTF-8, and keep a character from lying across two texts.
+const (
+	lengthBits = 7
+	lengthMask = 1<<lengthBits - 1
+)
+
 // MaxText is the most that is kept of any one logged value.
 const MaxText = 4 << 10
 
@@ -40,19 +46,25 @@ type Packer struct{ numbers []byte }
 // Append packs a sound record, less its Origin. Its text is made Clean on the way.
 func (p *Packer) Append(dst []byte, r *Record) []byte {
 	textsAt := len(dst) + sizeBytes
-	dst = append(dst, make([]byte, sizeBytes)...)
-	c := codec{textsOut: dst, numbers: p.numbers[:0]}
-	c.record(r)
-	if c.tooLong || !utf8.Valid(c.textsOut[textsAt:]) {
-		c = codec{textsOut: dst, numbers: p.numbers[:0], cleans: true}
-		c.record(r)
+	w := writer{texts: append(dst, make([]byte, sizeBytes)...), numbers: p.numbers[:0]}
+	w.record(r)
+	p.numbers, dst = w.numbers, w.texts
+	var id ID
+	if texts := dst[textsAt:]; len(texts) <= MaxText && utf8.Valid(texts) {
+		id = r.earlyID()
 	} else {
-		r.identifyEarly()
+		dst = appendCleaned(dst[:textsAt], string(texts))
 	}
-	p.numbers = c.numbers
-	dst = c.textsOut
 	binary.LittleEndian.PutUint32(dst[textsAt-sizeBytes:], uint32(len(dst)-textsAt))
-	return binary.LittleEndian.AppendUint64(append(dst, c.numbers...), uint64(r.id))
+	return binary.LittleEndian.AppendUint64(append(dst, w.numbers...), uint64(id))
+}
+
+// appendCleaned writes packed texts again, each made Clean.
+func appendCleaned(dst []byte, texts string) []byte {
+	for r := (reader{texts: texts}); r.textAt < len(texts); {
+		dst = appendText(dst, Clean(r.text()))
+	}
+	return dst
 }
 
 var errDamaged = errors.New("a packed record is damaged")
@@ -66,34 +78,12 @@ func Decode(data []byte, origin *Origin) (*Record, error) {
 	if numbersAt >= len(data)-idBytes {
 		return nil, errDamaged
 	}
-	c := codec{reading: true, textsIn: string(data[sizeBytes:numbersAt]), numbers: data[numbersAt:]}
-	r := allocate(Kind(c.numbers[0]))
-	r.Origin, r.Size = origin, overhead+len(c.textsIn)+len(data)
-	r.id = ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:]))
-	c.record(r)
-	if c.broken {
+	from := reader{texts: string(data[sizeBytes:numbersAt]), numbers: data[numbersAt:]}
+	r := from.record()
+	if r == nil || !from.isDone() {
 		return nil, errDamaged
 	}
+	r.Origin, r.Size = origin, overhead+len(from.texts)+len(data)
+	r.id = ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:]))
 	return r, nil
-}
-
-// allocate makes the two kinds that fill logs in one piece with their record.
-func allocate(k Kind) *Record {
-	switch k {
-	case callKind:
-		both := &struct {
-			record Record
-			call   Call
-		}{}
-		both.record.Call = &both.call
-		return &both.record
-	case blockKind:
-		both := &struct {
-			record Record
-			block  Block
-		}{}
-		both.record.Block = &both.block
-		return &both.record
-	}
-	return &Record{}
 }
