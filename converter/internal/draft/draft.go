@@ -66,25 +66,25 @@ type attribute struct {
 
 // bitOf tells most keys apart. Their starts are alike.
 func bitOf(key string) uint64 {
-	if key == "" {
+	n := len(key)
+	if n < 2 {
 		return 1
 	}
-	return 1 << ((7*len(key) + int(key[len(key)-1])) & 63)
+	return 1 << ((n + 5*int(key[n-1]) + 11*int(key[n-2])) & 63)
 }
 
 func (a *Attributes) put(key string, kind pcommon.ValueType, text string, bits uint64) {
-	i, bit := len(a.list), bitOf(key)
+	bit := bitOf(key)
 	if a.seen&bit != 0 {
-		for i = 0; i < len(a.list) && a.list[i].key != key; {
-			i++
+		for i := range a.list {
+			if a.list[i].key == key {
+				a.list[i] = attribute{key, text, bits, kind}
+				return
+			}
 		}
 	}
 	a.seen |= bit
-	if i == len(a.list) {
-		a.list = slices.Grow(a.list, 1)[:i+1]
-	}
-	at := &a.list[i]
-	at.key, at.kind, at.text, at.bits = key, kind, text, bits
+	a.list = append(a.list, attribute{key, text, bits, kind})
 }
 
 // Text puts a string, unless it is empty.

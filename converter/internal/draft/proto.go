@@ -53,7 +53,7 @@ func (p *Proto) Take() []byte {
 type message []byte
 
 func (m message) span(s *Span) message {
-	m, span := m.open(2)
+	m, span := m.openLong(2)
 	m, status := m.open(15)
 	if s.Failed {
 		m = m.count(3, int(ptrace.StatusCodeError)).text(2, s.Message).close(status)
@@ -71,16 +71,20 @@ func (m message) span(s *Span) message {
 		m = m.attributes(3, &e.Attributes).text(2, e.Name).time(1, e.Time).close(event)
 	}
 	m = m.attributes(9, &s.Attributes).time(8, s.End).time(7, s.Start).count(6, int(s.Kind)).text(5, s.Name)
-	return m.spanID(4, s.Parent).spanID(2, s.ID).traceID(1, &s.Trace).close(span)
+	return m.spanID(4, s.Parent).spanID(2, s.ID).traceID(1, &s.Trace).closeLong(span, 2)
 }
 
 func (m message) attributes(field byte, a *Attributes) message {
-	for i := range a.list {
-		at := &a.list[i]
+	list := a.list
+	for i := range list {
+		at := &list[i]
 		// Most are strings so short that each of the four lengths takes one byte.
-		if size := 6 + len(at.text) + len(at.key); at.kind == pcommon.ValueTypeStr && size < 0x80 && at.key != "" {
-			m = append(m, delimited(field), byte(size), delimited(2), byte(2+len(at.text)), delimited(1), byte(len(at.text)))
-			m = append(append(append(m, at.text...), delimited(1), byte(len(at.key))), at.key...)
+		key, text := at.key, at.text
+		if size := 6 + len(text) + len(key); at.kind == pcommon.ValueTypeStr && size < 0x80 && key != "" {
+			m = append(m, delimited(field), byte(size), delimited(2), byte(2+len(text)), delimited(1), byte(len(text)))
+			m = append(m, text...)
+			m = append(m, delimited(1), byte(len(key)))
+			m = append(m, key...)
 			continue
 		}
 		var pair int
@@ -117,19 +121,26 @@ func (m message) open(field byte) (_ message, start int) {
 // close fills in the length.
 func (m message) close(start int) message {
 	if len(m)-start >= 0x80 {
-		return m.closeLong(start)
+		return m.closeLong(start, 1)
 	}
 	m[start-1] = byte(len(m) - start)
 	return m
 }
 
-// closeLong moves the content, since its length takes more than one byte.
-func (m message) closeLong(start int) message {
+// openLong is open with two bytes for the length, as nearly every span needs.
+func (m message) openLong(field byte) (_ message, start int) {
+	return append(m, delimited(field), 0, 0), len(m) + 3
+}
+
+// closeLong moves the content, if its length needs other room than it was left.
+func (m message) closeLong(start, room int) message {
 	size := len(m) - start
-	more := protowire.SizeVarint(uint64(size)) - 1
-	m = slices.Grow(m, more)[:len(m)+more]
-	copy(m[start+more:], m[start:])
-	binary.PutUvarint(m[start-1:], uint64(size))
+	if more := protowire.SizeVarint(uint64(size)) - room; more != 0 {
+		m = slices.Grow(m, max(more, 0))
+		copy(m[start+more:cap(m)], m[start:])
+		m = m[:len(m)+more]
+	}
+	binary.PutUvarint(m[start-room:], uint64(size))
 	return m
 }
 

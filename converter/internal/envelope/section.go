@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 var (
 	// "minikube logs", and "tail" or "head" on several files.
-	arrowSection = regexp.MustCompile(`^[\s*>]*==> (.{1,512}?)(?: \[([0-9a-f]+)\])? <==\s*$`)
+	arrowSection = regexp.MustCompile(`^[\s*>]*==> (.+?)(?: \[([0-9a-f]+)\])? <==\s*$`)
 	// "kubectl cluster-info dump". The end of one log may lack its newline.
 	dumpSection = regexp.MustCompile(`==== (START|END) logs for container (\S+) of pod ([^/\s]+)/(\S+) ====`)
 )
@@ -23,7 +24,7 @@ func (u *Unwrapper) readSection(w *wrapped) bool {
 		if string(m[1]) == "START" {
 			u.Section = &labels{Container: string(m[2]), Namespace: string(m[3]), Pod: string(m[4])}
 		}
-	} else if m := arrowSection.FindSubmatch(w.text); m != nil {
+	} else if m := arrowSection.FindSubmatch(w.text); m != nil && utf8.RuneCount(m[1]) <= maxLabel {
 		u.Section = sectionNamed(string(m[1]), string(m[2]))
 	} else {
 		return false

@@ -97,6 +97,8 @@ func (j *Joiner) completeCall(c *Call) {
 		j.Stalls.addLoop(c.Record, j.Now)
 	}
 	j.Calls = append(j.Calls, c)
+	j.callBytes += c.Size
+	j.firstDue = min(j.firstDue, c.Due)
 }
 
 func absorb(c, line *record.Call) {
@@ -118,24 +120,26 @@ func absorb(c, line *record.Call) {
 
 // finishCalls sends the calls that no request has claimed, each as a trace of its own.
 func (j *Joiner) finishCalls() {
-	// Every call is held for the whole window, so this loop is the join's longest. takeDue would triple its cost.
-	first := slices.IndexFunc(j.Calls, func(c *Call) bool { return c.Due <= j.Now })
-	if first < 0 {
+	if j.Now < j.firstDue {
 		return
 	}
-	kept := j.Calls[:first]
-	for _, c := range j.Calls[first:] {
-		if c.Due > j.Now {
-			kept = append(kept, c)
+	// This loop is the join's longest. takeDue would triple its cost.
+	calls, kept, firstDue := j.Calls, 0, j.Now+j.window
+	for _, c := range calls {
+		if c.Due <= j.Now {
+			j.finishCall(c)
 			continue
 		}
-		j.finishCall(c)
+		calls[kept] = c
+		kept++
+		firstDue = min(firstDue, c.Due)
 	}
-	clear(j.Calls[len(kept):])
-	j.Calls = kept
+	clear(calls[kept:])
+	j.Calls, j.firstDue = calls[:kept], firstDue
 }
 
 func (j *Joiner) finishCall(c *Call) {
+	j.callBytes -= c.Size
 	c.Candidates = likely(c.Candidates)
 	if len(c.Candidates) > 0 {
 		j.Counts.Ambiguous++

@@ -117,8 +117,10 @@ type Joiner struct {
 	byID     map[string][]*Request
 	finished []finished
 	pairing  pairing
-	// recentBytes is the part of held that Recent takes.
-	recentBytes int
+	// recentBytes and callBytes are the parts of held that Recent and Calls take.
+	recentBytes, callBytes int
+	// No call is due before firstDue. Calls are held for a whole window, and this saves a look at each in most seconds.
+	firstDue second
 }
 
 type finished struct {
@@ -134,6 +136,7 @@ func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
 	for _, q := range j.Requests {
 		j.index(q)
 	}
+	j.callBytes = sizeOf(j.Calls)
 	j.measure()
 	return j
 }
@@ -237,6 +240,7 @@ func (j *Joiner) isIdle() bool {
 }
 
 func (j *Joiner) makeAllDue() {
+	j.firstDue = 0
 	for _, q := range j.Requests {
 		q.Due = j.Now
 	}

@@ -9,11 +9,7 @@ const (
 
 func (j *Joiner) measure() {
 	j.held = seenSize*(len(j.Seen[0])+len(j.Seen[1])) + stallSize*j.Stalls.count() + j.Reconciles.size()
-	for _, calls := range [][]*Call{j.Lines, j.Calls} {
-		for _, c := range calls {
-			j.held += c.Size
-		}
-	}
+	j.held += j.callBytes + sizeOf(j.Lines)
 	for _, q := range j.Requests {
 		j.held += q.Size
 	}
@@ -31,6 +27,13 @@ func (j *Joiner) measure() {
 		j.recentBytes += q.Size
 	}
 	j.held += j.recentBytes
+}
+
+func sizeOf(calls []*Call) (size int) {
+	for _, c := range calls {
+		size += c.Size
+	}
+	return size
 }
 
 // Shrink sends the oldest of what is held until at most target bytes are left.
@@ -74,6 +77,7 @@ func (j *Joiner) Shrink(target int) {
 		j.Stalls = stalls{}
 		j.Reconciles.Last = nil
 	}
+	j.firstDue = 0
 	j.step()
 	j.shedTies(target)
 }

@@ -63,7 +63,7 @@ func (j *Joiner) matchCalls() {
 			indexes = indexWaits(j.Requests)
 		}
 	}
-	j.Calls = slices.DeleteFunc(j.Calls, func(c *Call) bool { return c.Evidence != "" })
+	j.callBytes -= sizeOf(takeDue(&j.Calls, func(c *Call) bool { return c.Evidence != "" }))
 }
 
 // matchPass joins the calls that it is sure of, and returns those that another pass may join.

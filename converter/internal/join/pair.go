@@ -82,6 +82,13 @@ func (p *pairing) pairAll(lines []*Call) {
 		}
 	}
 	p.pairLines(p.reads, readNesting)
+	// Lines come in the order of their ends, which leaves the last sort nothing to do.
+	p.outers = p.outers[:0]
+	for _, c := range lines {
+		if from := c.Call.From; from == record.TraceLine || from == record.StatsLine && !c.isMerged {
+			p.outers = append(p.outers, outer{Call: c})
+		}
+	}
 	p.pairLines(p.applies, applyNesting)
 	if len(lines) > usualLines {
 		*p = pairing{}

@@ -53,8 +53,16 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 	if err := readItems(r, body, frame); err != nil {
 		return nil, err
 	}
-	b.Walk(func(it *record.Item) { b.AuditID = cmp.Or(b.AuditID, it.Fields.Get("audit-id")) })
+	b.AuditID = firstAuditID(&b.Item)
 	return r, nil
+}
+
+func firstAuditID(it *record.Item) string {
+	id, _ := it.Fields.Lookup("audit-id")
+	for i := 0; id == "" && i < len(it.Items); i++ {
+		id = firstAuditID(&it.Items[i])
+	}
+	return id
 }
 
 // ordered puts back the lines that came before the header: all of them in an

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/kubelag/kubelag/converter/internal/record"
@@ -22,8 +23,6 @@ type knownKey struct {
 	marker string
 	kind   keyKind
 }
-
-func (k knownKey) name() string { return k.marker[1 : len(k.marker)-1] }
 
 type keyKind uint8
 
@@ -75,54 +74,66 @@ func cutAtNextKey(text string) (value, rest string) {
 	}
 }
 
-// indexOfKey is strings.Index for a marker that most often stands at the next comma.
-func indexOfKey(text, marker string) int {
-	comma := strings.IndexByte(text, ',')
-	if comma < 0 || strings.HasPrefix(text[comma:], marker) {
-		return comma
-	}
-	return strings.Index(text, marker)
-}
-
 // splitOnKeys takes the text after the first key. Any later key may be missing.
 func (s *scratch) splitOnKeys(text string, keys []knownKey) record.Fields {
-	// With a second audit id in the line, there is no telling which is the server's.
-	doubtful := strings.Count(text, ",audit-id:") > 1
+	const auditID = "audit-id"
 	first := len(s.fields)
-	add := func(k knownKey, value string) {
-		if k.kind == kept && (!doubtful || k.name() != "audit-id") {
-			s.fields = append(s.fields, record.Field{Key: k.name(), Value: value})
+	// With a second audit id in the line, there is no telling which is the server's.
+	doubtful := false
+	open, comma := &keys[0], strings.IndexByte(text, ',')
+	for i := 1; i < len(keys) && comma >= 0; i++ {
+		next, end := &keys[i], comma
+		// Most values have no comma, and then need no search.
+		if next.kind == final || !strings.HasPrefix(text[comma:], next.marker) {
+			end = next.findIn(text, comma)
+			if end < 0 {
+				continue
+			}
+			doubtful = doubtful || strings.Contains(text[comma:end], ","+auditID+":")
 		}
+		s.addKnown(open, text[:end])
+		open, text = next, text[end+len(next.marker):]
+		comma = strings.IndexByte(text, ',')
 	}
-	open := keys[0]
-	for _, k := range keys[1:] {
-		i := indexOfKey(text, k.marker)
-		if k.kind == final && i >= 0 {
-			i += strings.LastIndex(text[i:], k.marker)
-		}
-		if i < 0 || k.kind == optional && indexOfKey(text[:i], ",protocol:") >= 0 {
-			continue
-		}
-		add(open, text[:i])
-		open = k
-		text = text[i+len(k.marker):]
+	s.addKnown(open, text)
+	if doubtful || comma >= 0 && strings.Contains(text, ","+auditID+":") {
+		sound := slices.DeleteFunc(s.fields[first:], func(f record.Field) bool { return f.Key == auditID })
+		s.fields = s.fields[:first+len(sound)]
 	}
-	add(open, text)
 	return s.fieldsSince(first)
 }
 
+func (s *scratch) addKnown(k *knownKey, value string) {
+	if k.kind == kept {
+		s.fields = append(s.fields, record.Field{Key: k.marker[1 : len(k.marker)-1], Value: value})
+	}
+}
+
+// findIn returns where the key stands in text, or -1. No comma comes before from.
+func (k *knownKey) findIn(text string, from int) int {
+	rest := text[from:]
+	i := strings.Index(rest, k.marker)
+	if i < 0 || k.kind == optional && strings.Contains(rest[:i], ",protocol:") {
+		return -1
+	}
+	if k.kind == final && strings.IndexByte(rest[i+1:], ',') >= 0 {
+		i = strings.LastIndex(rest, k.marker)
+	}
+	return from + i
+}
+
+const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+var startsKey, inKey = setOf(letters), setOf(letters + "0123456789-._")
+
 // keyLength is the length of the key in a leading "key:", or 0.
 func keyLength(text string) int {
-	for i := range min(len(text), 40) {
-		switch c := text[i]; {
-		case c == ':':
-			return i
-		case (c|0x20)-'a' < 26, i > 0 && (c == '-' || c == '.' || c == '_' || c-'0' <= 9):
-		default:
-			return 0
-		}
+	const longest = 39
+	n := len(text) - len(inKey.trimLeft(text))
+	if n > longest || n == len(text) || text[n] != ':' || !startsKey[text[0]] {
+		return 0
 	}
-	return 0
+	return n
 }
 
 // nameAndFields moves the URL, type or key that Kubernetes up to 1.15 put into

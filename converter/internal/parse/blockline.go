@@ -146,8 +146,8 @@ func splitOldStep(line string) (first, second, message string, ok bool) {
 	if !ok || rest == "" || rest[0] == '"' {
 		return "", "", "", false
 	}
-	first, rest, _ = strings.Cut(rest, "] [")
-	second, message, ok = strings.Cut(rest, "] ")
+	first, rest, _ = cutAt(rest, "] [")
+	second, message, ok = cutAt(rest, "] ")
 	return first, second, message, ok
 }
 

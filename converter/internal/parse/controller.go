@@ -34,10 +34,29 @@ func isControllerLine(shape envelope.Shape, text, message []byte) bool {
 // isControllerMessage takes a klog message, of which only a structured one has those keys.
 func isControllerMessage(message []byte) bool {
 	if isKlogMessage(message) {
-		return namesController(message)
+		return mayNameWriter(message) && namesController(message)
 	}
 	said, isKlogr := cutKlogrMessage(message[:min(len(message), 512)])
 	return isKlogr && (slices.Contains(clientFormats, formatOf(said)) || namesController(message))
+}
+
+// mayNameWriter reports whether a structured message has a key, or starts with a logger's name,
+// that could say which controller wrote it. It looks for the =, of which a line has few.
+func mayNameWriter(message []byte) bool {
+	if hasPrefix(message, `"controller`) || hasPrefix(message, `""`) {
+		return true
+	}
+	for {
+		i := bytes.IndexByte(message, '=')
+		if i < 0 {
+			return false
+		}
+		// Those keys are controller, logger and reconcileID, in quotation marks or not.
+		if i >= 3 && (string(message[i-3:i]) == "ler" || string(message[i-3:i]) == "ger" || message[i-1] == 'D' || message[i-1] == '"') {
+			return true
+		}
+		message = message[i+1:]
+	}
 }
 
 // cutKlogrMessage returns what follows `"msg"="`. It looks for the =, which is much rarer than the quotation mark.
@@ -76,8 +95,8 @@ func isKlogMessage(message []byte) bool {
 	if !hasPrefix(message, `"`) {
 		return false
 	}
-	_, rest, _ := bytes.Cut(message[1:], []byte(`"`))
-	return !hasPrefix(rest, "=")
+	_, rest := cutByte(stringOf(message[1:]), '"')
+	return !strings.HasPrefix(rest, "=")
 }
 
 // outcomes are the framework's end lines, by how they start.

@@ -226,7 +226,7 @@ func (l *logLine) decodeCapnslog(text string) {
 var klogLevels = [256]string{'I': "info", 'W': "warn", 'E': "error", 'F': "fatal"}
 
 func (l *logLine) decodeKlog(text string) {
-	header, message, _ := strings.Cut(text, "]")
+	header, message := cutByte(text, ']')
 	if header != "" {
 		l.Level = klogLevels[header[0]]
 	}
@@ -235,7 +235,7 @@ func (l *logLine) decodeKlog(text string) {
 	if l.Time != 0 {
 		l.Doubt = record.NoZone | record.NoYear
 	}
-	pid, caller, _ := strings.Cut(space.trimLeft(rest), " ")
+	pid, caller := cutByte(space.trimLeft(rest), ' ')
 	l.PID, _ = strconv.Atoi(pid)
 	l.Caller = caller
 	l.decodeKlogMessage(space.trimLeft(message))
@@ -246,7 +246,7 @@ func klogTime(header string) (_ record.Time, rest string) {
 	if len(header) < len("I0102 ") {
 		return 0, ""
 	}
-	clock, rest, _ := strings.Cut(header[len("I0102 "):], " ")
+	clock, rest := cutByte(header[len("I0102 "):], ' ')
 	sinceMidnight, ok := parseClock(clock)
 	month, day := envelope.TwoDigits(header[1:]), envelope.TwoDigits(header[3:])
 	if !ok || month < 1 || month > 12 || day < 1 || day > 31 {

@@ -15,6 +15,18 @@ func cutByte(text string, separator byte) (before, after string) {
 	return text, ""
 }
 
+// cutAt is strings.Cut at a separator whose first byte seldom comes without the rest.
+func cutAt(text, separator string) (before, after string, found bool) {
+	i := strings.IndexByte(text, separator[0])
+	if i < 0 {
+		return text, "", false
+	}
+	if end := i + len(separator); end <= len(text) && text[i:end] == separator {
+		return text[:i], text[end:], true
+	}
+	return strings.Cut(text, separator)
+}
+
 // cutBeforeSpace is strings.Cut at one byte and a space.
 func cutBeforeSpace(text string, separator byte) (before, after string) {
 	for end := 0; ; {

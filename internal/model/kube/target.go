@@ -102,7 +102,7 @@ func (t Target) Streams() bool {
 // Verb gives the audit log's verb for an HTTP method, a metrics verb such as
 // APPLY, or the name of a Trace block.
 func (t Target) Verb(logged string) string {
-	verb := strings.ToLower(logged)
+	verb := lowerVerb(logged)
 	if t.Resource == "" {
 		return verb
 	}
@@ -123,14 +123,34 @@ func (t Target) Verb(logged string) string {
 	return verb
 }
 
-var methods = map[string]string{
-	"get": "GET", "list": "GET", "watch": "GET", "head": "HEAD", "options": "OPTIONS",
-	"create": "POST", "post": "POST", "update": "PUT", "put": "PUT", "patch": "PATCH",
-	"delete": "DELETE", "deletecollection": "DELETE",
+// lowerVerb saves making a string for the name of every Trace block.
+func lowerVerb(logged string) string {
+	for _, verb := range [...]string{"get", "list", "create", "update", "patch", "delete"} {
+		if len(logged) == len(verb) && logged[0]|0x20 == verb[0] && logged[1:] == verb[1:] {
+			return verb
+		}
+	}
+	return strings.ToLower(logged)
 }
 
 // Method gives the HTTP method of a verb, or "" if the verb does not tell.
-func Method(verb string) string { return methods[verb] }
+func Method(verb string) string {
+	switch verb {
+	case "get", "list", "watch":
+		return "GET"
+	case "create", "post":
+		return "POST"
+	case "update", "put":
+		return "PUT"
+	case "patch":
+		return "PATCH"
+	case "delete", "deletecollection":
+		return "DELETE"
+	case "head", "options":
+		return strings.ToUpper(verb)
+	}
+	return ""
+}
 
 // Failed reports whether a status is the server's failure or its refusal under load.
 func Failed(status int) bool { return status >= 500 || status == 429 }
