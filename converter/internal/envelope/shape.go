@@ -57,13 +57,24 @@ func jsonShape(text []byte) Shape {
 	case hasPrefix(text, `{"kind":"Event","apiVersion":"audit.k8s.io/`):
 		return Audit
 	case hasPrefix(text, `{"ts":`) || hasPrefix(text, `{"level":"`):
-		if i := bytes.Index(text[:min(len(text), 256)], []byte(`msg":"`)); i > 0 && text[i-1] == '"' {
-			if message := text[i+len(`msg":"`):]; !hasPrefix(message, "{") && ShapeOf(message) != Klog {
+		if i := MessageKeyAt(text[:min(len(text), 256)]); i > 0 && text[i-1] == '"' {
+			if message := text[i+len(MessageKey):]; !hasPrefix(message, "{") && ShapeOf(message) != Klog {
 				return ZapJSON
 			}
 		}
 	}
 	return Other
+}
+
+// MessageKey stands before zap's message. It lacks its first quotation mark, which would be slow to search for.
+const MessageKey = `msg":"`
+
+// MessageKeyAt is bytes.Index for MessageKey, whose m is most often a line's first.
+func MessageKeyAt(text []byte) int {
+	if i := bytes.IndexByte(text, 'm'); i < 0 || hasPrefix(text[i:], MessageKey) {
+		return i
+	}
+	return bytes.Index(text, []byte(MessageKey))
 }
 
 func datedShape(text []byte) Shape {

@@ -11,14 +11,10 @@ import (
 
 // waitIndex finds the waits of one apiserver's requests. Each list is sorted by start.
 type waitIndex struct {
-	stream        string
-	byKey         map[keyed][]*wait
+	stream string
+	// byKey has a map for each scope.
+	byKey         [children + 1]map[string][]*wait
 	reads, writes []*wait
-}
-
-type keyed struct {
-	key   string
-	scope scope
 }
 
 // indexWaits returns one index for each log that times requests.
@@ -51,13 +47,13 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 		stream := w.request.stream()
 		x := byStream[stream]
 		if x == nil {
-			x = &waitIndex{stream: stream, byKey: make(map[keyed][]*wait, room)}
+			x = &waitIndex{stream: stream}
+			x.byKey = [...]map[string][]*wait{object: make(map[string][]*wait, room), collection: {}, children: {}}
 			room = 0
 			byStream[stream] = x
 			indexes = append(indexes, x)
 		}
-		k := keyed{w.key, w.scope}
-		x.byKey[k] = append(x.byKey[k], w)
+		x.byKey[w.scope][w.key] = append(x.byKey[w.scope][w.key], w)
 		if w.writes {
 			x.writes = append(x.writes, w)
 		}
@@ -103,11 +99,11 @@ func (x *waitIndex) candidates(c *record.Call) iter.Seq2[[]*wait, string] {
 			if key[i] != '/' {
 				continue
 			}
-			if list := x.byKey[keyed{key[i:], how}]; list != nil && !yield(list, key[:i]) {
+			if list := x.byKey[how][key[i:]]; list != nil && !yield(list, key[:i]) {
 				return
 			}
 			if how == object && i < parent {
-				if list := x.byKey[keyed{key[i:parent], children}]; list != nil && !yield(list, key[:i]) {
+				if list := x.byKey[children][key[i:parent]]; list != nil && !yield(list, key[:i]) {
 					return
 				}
 			}

@@ -179,20 +179,20 @@ func (j *Joiner) place(c *Call, m *match) (split bool) {
 func rounded(p float64) float64 { return math.Floor(p*100) / 100 }
 
 func evidence(c *Call, m *match) string {
-	found := []string{"operation"}
+	what := "operation,"
 	if c.Call.Key != "" {
-		found = []string{"key", "operation"}
+		what = "key,operation,"
 	}
-	if m.from.Sub(m.wait.from) <= closeStart {
-		found = append(found, "start")
+	starts, ends := m.from.Sub(m.wait.from) <= closeStart, m.wait.to.Sub(m.to).Abs() <= closeEnd
+	switch {
+	case starts && ends:
+		return what + "start,end"
+	case starts:
+		return what + "start"
+	case ends:
+		return what + "end"
 	}
-	if m.wait.to.Sub(m.to).Abs() <= closeEnd {
-		found = append(found, "end")
-	}
-	if !slices.Contains(found, "start") && !slices.Contains(found, "end") {
-		found = append(found, "containment")
-	}
-	return strings.Join(found, ",")
+	return what + "containment"
 }
 
 // appendMatches adds one match for each request that the call fits, among those that started last before it.
@@ -213,7 +213,7 @@ func (x *waitIndex) appendMatches(matches []match, child int, c *Call, k *clock)
 	for waits, before := range x.candidates(c.Call) {
 		waits = startingBy(waits, from.Add(3*tick))
 		for _, w := range slices.Backward(waits[max(0, len(waits)-16*neighbours):]) {
-			if w.to <= from || e.Related && c.Call.Key != "" && w.serverPrefix(before) != e.Prefix {
+			if w.to <= from || !w.admits(c.Call) || e.Related && c.Call.Key != "" && w.serverPrefix(before) != e.Prefix {
 				continue
 			}
 			odds := trust * w.odds(c.Call, from, to, usual, e.Offset != 0)
@@ -257,7 +257,7 @@ func (w *wait) admits(c *record.Call) bool {
 	return w.writes && (c.Intent == "" || w.intent != record.Create || c.Intent == record.Create)
 }
 
-// odds weighs the call's being made in this wait against its request's being in no log.
+// odds weighs the call's being made in this wait, which admits it, against its request's being in no log.
 //
 // For a get from 1.000 to 1.800 s, and a read of its key from 1.002 to 1.798 s:
 //
@@ -269,9 +269,6 @@ func (w *wait) admits(c *record.Call) bool {
 // A read that starts 42 ms late gets about 19,000, and one that starts 38 ms
 // before the get as good as 0.
 func (w *wait) odds(c *record.Call, from, to record.Time, usual delays, corrected bool) float64 {
-	if !w.admits(c) {
-		return 0
-	}
 	slack := w.slack
 	if corrected {
 		slack += tick / 2 // the offset is an estimate

@@ -68,7 +68,7 @@ func parseEtcdTrace(l *logLine) (*record.Record, error) {
 func (t *traceLine) readMessage(message string) bool {
 	rest, ok := strings.CutPrefix(message, "trace[")
 	if ok {
-		t.id, t.operation, _ = strings.Cut(rest, "] ")
+		t.id, t.operation, _ = cutAt(rest, "] ")
 	}
 	return ok
 }

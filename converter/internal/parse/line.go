@@ -54,8 +54,9 @@ func messageOf(shape envelope.Shape, text []byte) []byte {
 	case envelope.Klog:
 		message = klogMessage(text)
 	case envelope.ZapJSON:
-		_, message, _ = bytes.Cut(text, []byte(`msg":"`))
-		if message == nil {
+		if i := envelope.MessageKeyAt(text); i >= 0 {
+			message = text[i+len(envelope.MessageKey):]
+		} else {
 			_, message, _ = bytes.Cut(text, []byte(`"message":"`))
 		}
 	case envelope.Capnslog:

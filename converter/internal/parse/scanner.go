@@ -178,8 +178,8 @@ func (s *Scanner) scanSingle(l *envelope.Line, look *Look) {
 	}
 }
 
-// Entry makes an entry of any line, to ask a Parser for its time.
-func (s *Scanner) Entry(l *envelope.Line) Entry { return s.entry(l, "", string(l.Text)) }
+// Entry makes an entry of any line, to ask a Parser for its time at once.
+func (s *Scanner) Entry(l *envelope.Line) Entry { return s.entry(l, "", stringOf(l.Text)) }
 
 // FirstHeld returns the earliest entry with a time of its own that is held back, or nil.
 func (s *Scanner) FirstHeld() *Entry {
