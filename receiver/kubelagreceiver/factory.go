@@ -21,6 +21,13 @@ func NewFactory() receiver.Factory {
 }
 
 func createDefaultConfig() component.Config {
+	return &Config{
+		Files: *defaultFiles(), Conversion: live.DefaultConversion(),
+		Checkpoint: CheckpointConfig{Interval: 10 * time.Second, MaxKiBPerSecond: 128},
+	}
+}
+
+func defaultFiles() *fileconsumer.Config {
 	files := fileconsumer.NewConfig()
 	files.IncludeFilePath = true
 	files.Compression = "auto"
@@ -33,8 +40,5 @@ func createDefaultConfig() component.Config {
 	files.TrimConfig.PreserveLeading, files.TrimConfig.PreserveTrailing = true, true
 	// A stalling disk can pause in the middle of a line.
 	files.FlushPeriod = 1500 * time.Millisecond
-	return &Config{
-		Files: *files, Conversion: live.DefaultConversion(),
-		Checkpoint: CheckpointConfig{Interval: 10 * time.Second, MaxKiBPerSecond: 128},
-	}
+	return files
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 	"github.com/kubelag/kubelag/receiver/kubelagreceiver/internal/metadata"
 )
 
-// logsReader has no goroutine of its own. fileconsumer calls addLines from
+// logsReader has no goroutine of its own. fileconsumer calls addTokens from
 // one goroutine for each file, and then, when all have ended, saves its offsets,
 // which calls endPoll. Only then do the offsets and the held state agree.
 type logsReader struct {
@@ -27,6 +28,7 @@ type logsReader struct {
 	telemetry *metadata.TelemetryBuilder
 	report    *receiverhelper.ObsReport
 	files     *fileconsumer.Manager
+	tokenizer *tokenizer
 	matches   *matchWatcher
 	offsets   *offsets
 	outputs   live.Outputs
@@ -46,8 +48,8 @@ func newReader(set receiver.Settings, config *Config) (*logsReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &logsReader{set: set, config: config}
-	r.files, err = config.Files.Build(set.TelemetrySettings, r.addLines)
+	r := &logsReader{set: set, config: config, tokenizer: newTokenizer(&config.Files)}
+	r.files, err = config.Files.Build(set.TelemetrySettings, r.addTokens, r.tokenizer.options()...)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +115,7 @@ func (r *logsReader) Start(ctx context.Context, host component.Host) (err error)
 func (r *logsReader) readNewFilesWhole() error {
 	config := r.config.Files
 	config.StartAt = "beginning"
-	files, err := config.Build(r.set.TelemetrySettings, r.addLines)
+	files, err := config.Build(r.set.TelemetrySettings, r.addTokens, r.tokenizer.options()...)
 	if err != nil {
 		return err
 	}
@@ -121,28 +123,34 @@ func (r *logsReader) readNewFilesWhole() error {
 	return nil
 }
 
-// fullBatch is how many lines fileconsumer hands over at once, unless the file ends.
-const fullBatch = 100
+const (
+	// fullBatch is how many tokens fileconsumer hands over at once, unless the file ends.
+	fullBatch = 100
+	// tokensAtOnce hold a few hundred lines. After those, a file that is further behind may take its turn.
+	tokensAtOnce = 20
+)
 
-// addLines blocks instead of failing, since fileconsumer would drop the lines.
-func (r *logsReader) addLines(ctx context.Context, tokens [][]byte, attributes map[string]any, last int64, _ []int64) error {
+// addTokens blocks instead of failing, since fileconsumer would drop the lines.
+func (r *logsReader) addTokens(ctx context.Context, tokens [][]byte, attributes map[string]any, last int64, _ []int64) error {
 	path, _ := attributes[attrs.LogFilePath].(string)
 	source := converter.Source{Path: path}
-	r.pipeline.WaitTurn(ctx, source)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if ctx.Err() != nil {
-		return nil // the offset stays back, and an error would only be logged
-	}
-	r.lines = r.lines[:0]
-	r.midPoll = true
-	for i, token := range tokens {
-		r.lines = append(r.lines, converter.Line{Text: token, Number: int(last) - len(tokens) + i + 1})
-	}
-	r.pipeline.Add(ctx, source, r.lines)
-	clear(r.lines)
-	if len(tokens) < fullBatch {
-		r.pipeline.CaughtUp(source)
+	before := int(last) - len(tokens)
+	for some := range slices.Chunk(tokens, tokensAtOnce) {
+		r.pipeline.WaitTurn(ctx, source)
+		r.mu.Lock()
+		if ctx.Err() != nil {
+			r.mu.Unlock()
+			return nil // the offset stays back, and an error would only be logged
+		}
+		r.midPoll = true
+		r.lines = r.tokenizer.appendLines(r.lines[:0], some, attributes, before)
+		r.pipeline.Add(ctx, source, r.lines)
+		clear(r.lines)
+		before += len(some)
+		if before == int(last) && len(tokens) < fullBatch {
+			r.pipeline.CaughtUp(source)
+		}
+		r.mu.Unlock()
 	}
 	return nil
 }
@@ -152,6 +160,7 @@ func (r *logsReader) endPoll(ctx context.Context) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.midPoll = false
+	r.tokenizer.endPoll()
 	r.matches.checkIfDue(time.Now())
 	r.pipeline.CaughtUp()
 	r.pipeline.Advance(ctx)
