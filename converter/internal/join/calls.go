@@ -77,6 +77,7 @@ func (c *Call) firstAdmitted() second {
 }
 
 func (j *Joiner) completeCall(c *Call) {
+	c.ID() // it is kept in the record, which other goroutines may only read
 	c.Due = c.Admitted + callWait
 	for _, line := range c.merged {
 		if line != nil {

@@ -121,6 +121,8 @@ type Joiner struct {
 	recentBytes, callBytes int
 	// No call is due before firstDue. Calls are held for a whole window, and this saves a look at each in most seconds.
 	firstDue second
+	// Until restoredUntil, Seen may hold calls by their ids, as an earlier release saved them.
+	restoredUntil second
 }
 
 type finished struct {
@@ -136,6 +138,7 @@ func New(s Settings, state State, t *tally.Tally, emit func(Tree)) *Joiner {
 	for _, q := range j.Requests {
 		j.index(q)
 	}
+	j.restoredUntil = j.Now + 2*duplicateWindow
 	j.callBytes = sizeOf(j.Calls)
 	j.measure()
 	return j
@@ -196,7 +199,11 @@ func (j *Joiner) isDuplicate(r *record.Record) bool {
 		file = crc32.ChecksumIEEE([]byte(r.Origin.File))
 	}
 	for _, generation := range j.Seen {
-		if first, seen := generation[id]; seen {
+		first, seen := generation[id]
+		if !seen && r.Call != nil && j.Now < j.restoredUntil {
+			_, seen = generation[r.ID()]
+		}
+		if seen {
 			return !mayRepeat || first != file
 		}
 	}

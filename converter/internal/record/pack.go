@@ -9,7 +9,7 @@ import (
 
 // A packed record is what passes through the sort. The form lives only as long as the process:
 //
-//	the size of the texts | the texts | the numbers | the id, or 0
+//	the size of the texts | the texts | the numbers | the fingerprint, or 0
 //
 // The texts lie together so that one check of UTF-8, and one allocation, does for all.
 const (
@@ -41,22 +41,23 @@ func Clean(s string) string {
 }
 
 // Packer is not safe for concurrent use. The zero value is ready to use.
-type Packer struct{ numbers []byte }
+type Packer struct{ writer writer }
 
 // Append packs a sound record, less its Origin. Its text is made Clean on the way.
 func (p *Packer) Append(dst []byte, r *Record) []byte {
 	textsAt := len(dst) + sizeBytes
-	w := writer{texts: append(dst, make([]byte, sizeBytes)...), numbers: p.numbers[:0]}
+	w := &p.writer
+	w.texts, w.numbers = append(dst, make([]byte, sizeBytes)...), w.numbers[:0]
 	w.record(r)
-	p.numbers, dst = w.numbers, w.texts
-	var id ID
+	dst = w.texts
+	var fingerprint ID
 	if texts := dst[textsAt:]; len(texts) <= MaxText && utf8.Valid(texts) {
-		id = r.earlyID()
+		fingerprint = r.earlyFingerprint()
 	} else {
 		dst = appendCleaned(dst[:textsAt], string(texts))
 	}
 	binary.LittleEndian.PutUint32(dst[textsAt-sizeBytes:], uint32(len(dst)-textsAt))
-	return binary.LittleEndian.AppendUint64(append(dst, w.numbers...), uint64(id))
+	return binary.LittleEndian.AppendUint64(append(dst, w.numbers...), uint64(fingerprint))
 }
 
 // appendCleaned writes packed texts again, each made Clean.
@@ -78,12 +79,13 @@ func Decode(data []byte, origin *Origin) (*Record, error) {
 	if numbersAt >= len(data)-idBytes {
 		return nil, errDamaged
 	}
-	from := reader{texts: string(data[sizeBytes:numbersAt]), numbers: data[numbersAt:]}
+	var from reader
+	from.texts, from.numbers = string(data[sizeBytes:numbersAt]), data[numbersAt:]
 	r := from.record()
 	if r == nil || !from.isDone() {
 		return nil, errDamaged
 	}
 	r.Origin, r.Size = origin, overhead+len(from.texts)+len(data)
-	r.id = ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:]))
+	r.setFingerprint(ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:])))
 	return r, nil
 }

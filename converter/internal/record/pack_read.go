@@ -31,7 +31,7 @@ func (r *reader) text() (s string) {
 	return s
 }
 
-// number always has eight bytes to load, since the id follows the last one.
+// number always has eight bytes to load, since the fingerprint follows the last one.
 func (r *reader) number() (n int64) {
 	numbers, end := r.numbers, r.numberAt+1
 	if end+8 <= len(numbers) && numbers[end-1] > 0 {

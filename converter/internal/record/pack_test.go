@@ -1,10 +1,12 @@
 package record
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,5 +90,22 @@ func TestAPackedRecordThatIsCutShortIsRefused(t *testing.T) {
 	for length := range len(packed) - idBytes {
 		_, err := Decode(packed[:length], nil)
 		require.ErrorIs(t, err, errDamaged, length)
+	}
+}
+
+func TestTwoCallsHaveOneFingerprintOnlyIfTheyHaveOneID(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	text := func() string { return []string{"", "a", "b"}[random.IntN(3)] }
+	idOfFingerprint, fingerprintOfID := map[ID]ID{}, map[ID]ID{}
+	for range 5000 {
+		r := &Record{Start: Time(random.IntN(3)), Length: time.Duration(random.IntN(3)), Call: &Call{
+			From: CallLine(random.IntN(4)), TraceID: text(), Operation: text(), Key: text(), Remote: text(), KeyInQuery: random.IntN(2) == 0,
+		}}
+		back := unpacked(t, r)
+		fingerprint, id := back.Fingerprint(), back.ID()
+		require.Equal(t, r.Fingerprint(), fingerprint)
+		require.Equal(t, cmp.Or(idOfFingerprint[fingerprint], id), id)
+		require.Equal(t, cmp.Or(fingerprintOfID[id], fingerprint), fingerprint)
+		idOfFingerprint[fingerprint], fingerprintOfID[id] = id, fingerprint
 	}
 }

@@ -89,8 +89,8 @@ type Record struct {
 	Controller *ControllerLine `json:"controller,omitempty"`
 	Remark     *Remark         `json:"remark,omitempty"`
 
-	// id is set once it has been worked out, if nothing that it depends on can change.
-	id ID
+	// These are set once they have been worked out, if nothing that they depend on can change.
+	id, fingerprint ID
 }
 
 // IsSound reports whether a record that was read back has an origin and exactly one kind.
