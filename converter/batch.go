@@ -85,17 +85,21 @@ func (b *Batch) parse(c *chunk) {
 	var counts tally.Tally
 	c.parser.Tally = &counts
 	c.parser.Reset()
+	c.records = slices.Grow(c.records, len(c.entries))[:len(c.entries)]
+	found := 0
 	for i := range c.entries {
-		p, ok := c.parser.Parse(&c.entries[i])
-		if !ok {
+		p := &c.records[found]
+		if !c.parser.Parse(&c.entries[i], &p.Parsed) {
 			continue
 		}
 		start := len(c.packed)
 		if p.IsSound() {
 			c.packed = c.packer.Append(c.packed, p.Record)
 		}
-		c.records = append(c.records, packedRecord{p, c.packed[start:]})
+		p.data = c.packed[start:]
+		found++
 	}
+	c.records = c.records[:found]
 	b.storeChunk(c, &counts)
 	c.entries, c.records, c.summaries, c.packed = c.entries[:0], c.records[:0], c.summaries[:0], c.packed[:0]
 }

@@ -145,7 +145,7 @@ func (log *openLog) scan(c *chunk, isLast bool) {
 		if log.spans.IsLog() && p.Feed(log.unwrapper, log.scanner, int(log.counts.Lines)+1) {
 			log.counts.Lines += int64(p.Lines)
 		} else {
-			log.scanLines(c.text[start : start+p.Bytes])
+			log.scanLines(c.text[start:start+p.Bytes], p.Lines > 1)
 		}
 		start += p.Bytes
 	}
@@ -155,14 +155,19 @@ func (log *openLog) scan(c *chunk, isLast bool) {
 	}
 }
 
-func (log *openLog) scanLines(text []byte) {
+// scanLines takes what Feed has declined. The lines of a run are still usual, each by itself.
+func (log *openLog) scanLines(text []byte, isRun bool) {
 	for line := range bytes.Lines(text) {
 		log.counts.Lines++
 		number := int(log.counts.Lines)
-		if len(line) > envelope.MaxLine {
+		switch {
+		case len(line) > envelope.MaxLine:
 			log.unwrapper.SkipLongLine(number)
-		} else if !log.spans.Take(line, number) {
+		case log.spans.Take(line, number):
+		case isRun:
 			log.unwrapper.Add(line, number, envelope.Stamp{})
+		default:
+			log.unwrapper.AddUnusual(line, number, envelope.Stamp{})
 		}
 	}
 }

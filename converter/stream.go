@@ -252,8 +252,8 @@ func (s *Stream) mend() {
 
 func (s *Stream) parse(e *parse.Entry) {
 	s.parser.Reset()
-	p, ok := s.parser.Parse(e)
-	if !ok {
+	var p parse.Parsed
+	if !s.parser.Parse(e, &p) {
 		return
 	}
 	s.calendar.Learn(p.Record, p.Shown)

@@ -171,7 +171,7 @@ func (c *Calendar) Resolve(r *record.Record, now record.Time) {
 			r.Doubt |= record.YearAssumed
 		}
 	}
-	c.Apply(r, Hint{})
+	c.Apply(r, &Hint{})
 	if r.Doubt&record.NoZone == 0 {
 		return
 	}

@@ -37,7 +37,7 @@ type Shown struct {
 }
 
 // Apply completes r's time as far as its own hint allows.
-func (o Overrides) Apply(r *record.Record, h Hint) (shown Shown) {
+func (o Overrides) Apply(r *record.Record, h *Hint) (shown Shown) {
 	if h.Rewound != 0 && r.Doubt&record.NoZone != 0 && inRepeatedHour(r.End(), h.Rewound) {
 		r.Doubt |= record.SecondPass
 	}
@@ -75,7 +75,7 @@ func inRepeatedHour(local, rewound record.Time) bool {
 }
 
 // zoneAt is the zone of a line whose clock read local, if the hint shows it.
-func (h Hint) zoneAt(local record.Time) (time.Duration, bool) {
+func (h *Hint) zoneAt(local record.Time) (time.Duration, bool) {
 	switch {
 	case h.Exact:
 		return ZoneBetween(local, h.Time)

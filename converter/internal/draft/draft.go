@@ -74,17 +74,19 @@ func bitOf(key string) uint64 {
 }
 
 func (a *Attributes) put(key string, kind pcommon.ValueType, text string, bits uint64) {
-	bit := bitOf(key)
+	n, bit := len(a.list), bitOf(key)
+	i := n
 	if a.seen&bit != 0 {
-		for i := range a.list {
-			if a.list[i].key == key {
-				a.list[i] = attribute{key, text, bits, kind}
-				return
-			}
+		for i = 0; i < n && a.list[i].key != key; {
+			i++
 		}
 	}
 	a.seen |= bit
-	a.list = append(a.list, attribute{key, text, bits, kind})
+	if i == n {
+		a.list = slices.Grow(a.list, 1)[:n+1]
+	}
+	at := &a.list[i]
+	at.key, at.kind, at.text, at.bits = key, kind, text, bits
 }
 
 // Text puts a string, unless it is empty.

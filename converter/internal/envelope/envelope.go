@@ -150,11 +150,11 @@ func (u *Unwrapper) Add(text []byte, number int, stamp Stamp) {
 			return
 		}
 	}
-	u.addUnusual(text, number, stamp)
+	u.AddUnusual(text, number, stamp)
 }
 
-// addUnusual is Add for a line that Peek or Take has declined.
-func (u *Unwrapper) addUnusual(text []byte, number int, stamp Stamp) {
+// AddUnusual is Add for a line that Peek or Take has declined.
+func (u *Unwrapper) AddUnusual(text []byte, number int, stamp Stamp) {
 	text = TrimLineEnd(text)
 	text = u.withoutMarkup(withoutEscapes(text))
 	u.line.Text = nil

@@ -65,7 +65,7 @@ func FuzzPeek(f *testing.F) {
 				return
 			}
 		}
-		require.Equal(t, linesOf(log, (*Unwrapper).addUnusual), quick)
+		require.Equal(t, linesOf(log, (*Unwrapper).AddUnusual), quick)
 	})
 }
 

@@ -58,8 +58,10 @@ func (ir *itemReader) read(line string) {
 		return
 	}
 	if end, length, message, ok := cutOldStep(text); ok {
-		name, fields := ir.cutOldFields(message)
-		ir.add(parent, &record.Item{Name: name, Fields: fields, Step: true, Offset: end - length, Length: length})
+		it := nextIn(parent)
+		it.Name, it.Fields = ir.cutOldFields(message)
+		it.Step, it.Offset, it.Length = true, end-length, length
+		ir.add(parent, it)
 		return
 	}
 	tail, whole := cutItemTail(text)
@@ -68,17 +70,20 @@ func (ir *itemReader) read(line string) {
 		ir.record.Block.Partial = true
 	}
 	if rest, nested := strings.CutPrefix(tail.before, "["); nested {
-		it := record.Item{Offset: parent.Offset, Length: parent.Length, Estimated: attr.Position}
+		it := nextIn(parent)
+		it.Offset, it.Length, it.Estimated = parent.Offset, parent.Length, attr.Position
 		if whole {
 			it.Offset, it.Length, it.Estimated = ir.sinceStart(tail.clock), tail.length, ""
-			ir.moveAcrossJump(parent, &it)
+			ir.moveAcrossJump(parent, it)
 		}
 		it.Name, it.Fields = ir.nameAndFields(cutName(rest))
 		it.Name = cmp.Or(it.Name, unnamed)
-		ir.path = append(ir.path, ir.add(parent, &it))
+		ir.add(parent, it)
+		ir.path = append(ir.path, it)
 	} else if whole {
+		it := nextIn(parent)
 		// A step's clock is its end, and steps that were not printed leave gaps.
-		it := record.Item{Step: true, Offset: ir.stepEnd(parent, tail) - tail.length, Length: tail.length}
+		it.Step, it.Offset, it.Length = true, ir.stepEnd(parent, tail)-tail.length, tail.length
 		name, fields := cutName(strings.TrimLeft(rest, "-"))
 		it.Name = cmp.Or(name, unnamed)
 		it.Fields = ir.splitFields("", fields)
@@ -87,24 +92,31 @@ func (ir *itemReader) read(line string) {
 			it.Offset += tail.length
 			it.Length = 0
 		}
-		ir.moveAcrossJump(parent, &it)
-		ir.add(parent, &it)
+		ir.moveAcrossJump(parent, it)
+		ir.add(parent, it)
 	}
 	ir.path = ir.path[:max(len(ir.path)-tail.closers, 1)]
 }
 
-// add keeps an item within its block, from which truncated clocks can push it.
-func (ir *itemReader) add(parent, it *record.Item) *record.Item {
+// nextIn returns an empty item just past the parent's last. It is none of the parent's until add.
+func nextIn(parent *record.Item) *record.Item {
+	n := len(parent.Items)
+	parent.Items = slices.Grow(parent.Items, 1)
+	it := &parent.Items[:n+1][n]
+	// An earlier block's item may have left room here for inner ones.
+	room := it.Items[:0]
+	*it = record.Item{}
+	it.Items = room
+	return it
+}
+
+// add takes the item of nextIn. It keeps that within its block, from which truncated clocks can push it.
+func (ir *itemReader) add(parent, it *record.Item) {
 	total := ir.record.Length
 	end := min(max(it.End(), parent.Offset), total)
 	it.Offset = min(max(it.Offset, parent.Offset), total)
 	it.Length = max(end-it.Offset, 0)
-	n := len(parent.Items)
-	parent.Items = slices.Grow(parent.Items, 1)[:n+1]
-	// An earlier block's item may have left room here for inner ones.
-	it.Items = parent.Items[n].Items[:0]
-	parent.Items[n] = *it
-	return &parent.Items[n]
+	parent.Items = parent.Items[:len(parent.Items)+1]
 }
 
 // sinceStart places a clock that has no date, across midnight if need be.

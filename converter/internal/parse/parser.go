@@ -114,8 +114,8 @@ var (
 	errNoTime    = errors.New("no time")
 )
 
-// Parse returns the entry's record, which refers to the entry's text and lasts until Reset, or counts why there is none.
-func (p *Parser) Parse(e *Entry) (Parsed, bool) {
+// Parse reports whether the entry has a record, or else counts why not. The record refers to the entry's text, and lasts until Reset.
+func (p *Parser) Parse(e *Entry, into *Parsed) bool {
 	hint := e.Hint
 	r, err := p.decode(e, &hint)
 	if err == nil && r != nil && (r.Length < 0 || r.Length > maxLength || !envelope.Plausible(r.Start.UTC())) {
@@ -136,9 +136,11 @@ func (p *Parser) Parse(e *Entry) (Parsed, bool) {
 		}
 		r.Origin, r.Line = e.Origin, e.Line
 		p.quote(r, e)
-		return Parsed{r, p.Overrides.Apply(r, hint)}, true
+		into.Record = r
+		into.Shown = p.Overrides.Apply(r, &hint)
+		return true
 	}
-	return Parsed{}, false
+	return false
 }
 
 func (p *Parser) decode(e *Entry, hint *calendar.Hint) (*record.Record, error) {
@@ -186,6 +188,6 @@ func (p *Parser) TimeOf(e *Entry) (*record.Record, bool) {
 		l := p.decodeLine(e)
 		r.Start, r.Doubt = l.Time, l.Doubt
 	}
-	p.Overrides.Apply(r, e.Hint)
+	p.Overrides.Apply(r, &e.Hint)
 	return r, r.Start != 0
 }

@@ -40,11 +40,12 @@ func (b *Builder) addCall(c *join.Call, at place) {
 	// Steps have lengths but no times. Laid end to end they are off by the
 	// steps that were too short to print.
 	hidden := c.Length
-	for _, step := range v.Steps {
-		hidden -= step.Length
+	for i := range v.Steps {
+		hidden -= v.Steps[i].Length
 	}
 	end := start.Add(c.Length)
-	for i, step := range v.Steps {
+	for i := range v.Steps {
+		step := &v.Steps[i]
 		next := min(start.Add(step.Length), end)
 		child := b.newSpan(c.Record, at.under(id), childOf(id, i), step.Name, start, next)
 		child.Text(attr.Layer, attr.LayerEtcd)
