@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -38,7 +37,6 @@ type logsReader struct {
 	mu sync.Mutex
 	// pipeline is made at the start, when the outputs are known.
 	pipeline *live.Pipeline
-	lines    []converter.Line
 	// midPoll means that the pipeline may hold lines that the offsets do not count.
 	midPoll bool
 }
@@ -123,36 +121,37 @@ func (r *logsReader) readNewFilesWhole() error {
 	return nil
 }
 
-const (
-	// fullBatch is how many tokens fileconsumer hands over at once, unless the file ends.
-	fullBatch = 100
-	// tokensAtOnce hold a few hundred lines. After those, a file that is further behind may take its turn.
-	tokensAtOnce = 20
-)
+// fullBatch is how many tokens fileconsumer hands over at once, unless the file ends.
+const fullBatch = 100
 
 // addTokens blocks instead of failing, since fileconsumer would drop the lines.
 func (r *logsReader) addTokens(ctx context.Context, tokens [][]byte, attributes map[string]any, last int64, _ []int64) error {
 	path, _ := attributes[attrs.LogFilePath].(string)
 	source := converter.Source{Path: path}
-	before := int(last) - len(tokens)
-	for some := range slices.Chunk(tokens, tokensAtOnce) {
-		r.pipeline.WaitTurn(ctx, source)
-		r.mu.Lock()
-		if ctx.Err() != nil {
-			r.mu.Unlock()
+	for lines := range r.tokenizer.lines(tokens, attributes, last) {
+		if !r.addLines(ctx, source, lines) {
 			return nil // the offset stays back, and an error would only be logged
 		}
-		r.midPoll = true
-		r.lines = r.tokenizer.appendLines(r.lines[:0], some, attributes, before)
-		r.pipeline.Add(ctx, source, r.lines)
-		clear(r.lines)
-		before += len(some)
-		if before == int(last) && len(tokens) < fullBatch {
-			r.pipeline.CaughtUp(source)
-		}
-		r.mu.Unlock()
+	}
+	if len(tokens) < fullBatch {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.pipeline.CaughtUp(source)
 	}
 	return nil
+}
+
+// addLines reports false once the receiver is stopping.
+func (r *logsReader) addLines(ctx context.Context, source converter.Source, lines []converter.Line) bool {
+	r.pipeline.WaitTurn(ctx, source)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ctx.Err() != nil {
+		return false
+	}
+	r.midPoll = true
+	r.pipeline.Add(ctx, source, lines)
+	return true
 }
 
 // endPoll runs when every file has been read to its end.

@@ -2,6 +2,7 @@ package kubelagreceiver
 
 import (
 	"bytes"
+	"iter"
 	"sync/atomic"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/pkg/stanza/fileconsumer"
@@ -12,8 +13,14 @@ import (
 // fileconsumer allocates, copies and reads the clock for each token, which costs
 // more than the converter spends on a line of noise. So a token is several lines.
 
-// tokenBytes keeps a batch of 100 tokens, which each file that is being read holds, below half a MiB.
-const tokenBytes = 4 << 10
+const (
+	// tokenBytes is fileconsumer's usual buffer. It hands over 100 tokens at once.
+	tokenBytes = 16 << 10
+	// fullReaders is how many files get such tokens at one time. With more in a backlog, their tokens shrink to bound the memory.
+	fullReaders = 4
+	// linesAtOnce go to the converter. After those, a file that is further behind may take its turn.
+	linesAtOnce = 250
+)
 
 // extraLines is how many more lines than tokens a file has had. It is kept among the file's
 // attributes, which fileconsumer carries through rotations and saves with the file's offset.
@@ -26,6 +33,8 @@ type tokenizer struct {
 	maxLine int
 	// sawLongLine makes each token one line, until the poll ends. fileconsumer drops the token after one that it has truncated.
 	sawLongLine atomic.Bool
+	// readers counts the files whose tokens wait for the converter.
+	readers atomic.Int32
 }
 
 func newTokenizer(c *fileconsumer.Config) *tokenizer {
@@ -51,30 +60,48 @@ func (t *tokenizer) split(data []byte, _ bool) (advance int, token []byte, err e
 		return 0, nil, nil
 	}
 	if !t.sawLongLine.Load() {
-		end = max(end, bytes.LastIndexByte(data[:min(len(data), tokenBytes, t.maxLine)], '\n'))
+		most := tokenBytes * fullReaders / max(int(t.readers.Load()), fullReaders)
+		end = max(end, bytes.LastIndexByte(data[:min(len(data), most, t.maxLine)], '\n'))
 	}
 	return end + 1, data[:end], nil
 }
 
 func (t *tokenizer) endPoll() { t.sawLongLine.Store(false) }
 
-// appendLines takes some of a file's tokens, and counts their lines. Before is the number of its earlier tokens.
-func (t *tokenizer) appendLines(lines []converter.Line, tokens [][]byte, attributes map[string]any, before int) []converter.Line {
-	extra, _ := attributes[extraLines].(float64) // as JSON gives it back
-	number := before + int(extra)
-	add := func(text []byte) {
-		number++
-		lines = append(lines, converter.Line{Text: text, Number: number})
-	}
-	for _, token := range tokens {
-		if !t.isOn {
-			add(token)
-			continue
+// lines yields the lines of a file's next tokens, some at a time, and counts them. Last is the number of the last token.
+func (t *tokenizer) lines(tokens [][]byte, attributes map[string]any, last int64) iter.Seq[[]converter.Line] {
+	return func(yield func([]converter.Line) bool) {
+		t.readers.Add(1)
+		defer t.readers.Add(-1)
+		extra, _ := attributes[extraLines].(float64) // as JSON gives it back
+		number := int(last) - len(tokens) + int(extra)
+		var lines []converter.Line
+		for _, token := range tokens {
+			for more := true; more; {
+				var text []byte
+				text, token, more = t.cutLine(token)
+				number++
+				lines = append(lines, converter.Line{Text: text, Number: number})
+				if len(lines) < linesAtOnce {
+					continue
+				}
+				if !yield(lines) {
+					return
+				}
+				lines = lines[:0]
+			}
 		}
-		for text := range bytes.SplitSeq(token, []byte("\n")) {
-			add(text)
+		attributes[extraLines] = float64(number - int(last))
+		if len(lines) > 0 {
+			yield(lines)
 		}
 	}
-	attributes[extraLines] = float64(number - before - len(tokens))
-	return lines
+}
+
+func (t *tokenizer) cutLine(token []byte) (line, rest []byte, more bool) {
+	end := bytes.IndexByte(token, '\n')
+	if end < 0 || !t.isOn {
+		return token, nil, false
+	}
+	return token[:end], token[end+1:], true
 }

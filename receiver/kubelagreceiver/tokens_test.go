@@ -54,18 +54,18 @@ func TestLinesKeepTheirNumbersAcrossPollsRotationsAndRestarts(t *testing.T) {
 	dir, host, sink := t.TempDir(), &disk{}, new(consumertest.TracesSink)
 	live, rotated := filepath.Join(dir, "audit.log"), filepath.Join(dir, "audit.log.1")
 	// The first part is more than one batch of tokens.
-	appendTo(t, live, "\n\r\n"+series(0, 2500))
+	appendTo(t, live, "\n\r\n"+series(0, 7500))
 	r := start(t, stored(withSources(dir)), host, sink)
-	waitUntilRead(t, r, 2502)
+	waitUntilRead(t, r, 7502)
 	require.NoError(t, os.Rename(live, rotated))
-	appendTo(t, rotated, strings.ReplaceAll(series(2500, 2550), "\n", "\r\n"))
-	waitUntilRead(t, r, 2552)
+	appendTo(t, rotated, strings.ReplaceAll(series(7500, 7550), "\n", "\r\n"))
+	waitUntilRead(t, r, 7552)
 	require.NoError(t, r.Shutdown(t.Context()))
 
-	appendTo(t, rotated, series(2550, 2600)+auditEvent(2700, 0))
+	appendTo(t, rotated, series(7550, 7600)+auditEvent(7700, 0))
 	start(t, stored(withSources(dir)), host, sink)
-	require.Eventually(t, func() bool { return sink.SpanCount() == 2600 }, patience, time.Millisecond)
-	requireLines(t, sink, 2600, 3)
+	require.Eventually(t, func() bool { return sink.SpanCount() == 7600 }, patience, time.Millisecond)
+	requireLines(t, sink, 7600, 3)
 }
 
 func TestALineThatIsTooLongCostsNoOther(t *testing.T) {
@@ -101,4 +101,15 @@ func TestTheUsersOwnEncodingAndTrimmingStillApplyToEachLine(t *testing.T) {
 	config = withSources(dir)
 	config.Files.TrimConfig.PreserveLeading = false
 	require.Empty(t, newTokenizer(&config.Files).options())
+}
+
+func TestTokensShrinkWhileManyFilesWait(t *testing.T) {
+	tokenizer := newTokenizer(defaultFiles())
+	data := []byte(strings.Repeat("1234567\n", tokenBytes))
+	for readers, want := range map[int32]int{0: tokenBytes, fullReaders: tokenBytes, 16 * fullReaders: tokenBytes / 16, 1 << 20: len("1234567\n")} {
+		tokenizer.readers.Store(readers)
+		advance, _, err := tokenizer.split(data, false)
+		require.NoError(t, err)
+		require.Equal(t, want, advance, readers)
+	}
 }
