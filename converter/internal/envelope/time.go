@@ -8,11 +8,12 @@ import (
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
 
-// layouts are tried after RFC 3339. Go accepts a fraction after any seconds.
+// layouts are tried in order. Go accepts a fraction after any seconds.
 var layouts = []struct {
 	layout string
 	zoned  bool
 }{
+	{time.RFC3339, true},
 	{"2006-01-02T15:04:05Z0700", true},
 	{"2006-01-02 15:04:05Z07:00", true},
 	{"2006-01-02 15:04:05Z0700", true},
@@ -34,23 +35,24 @@ func ParseTime(s string) (t record.Time, zoned, ok bool) {
 }
 
 func parseAnyTime(s string) (t record.Time, zoned, ok bool) {
-	if s == "" {
-		return 0, false, false
-	}
 	if Matches(s, "0000000000") || Matches(s, "0.0") {
 		t, ok = parseEpoch(s)
 		return t, ok, ok
 	}
-	parsed, err := time.Parse(time.RFC3339, s)
-	zoned = true
-	for i := 0; err != nil && len(s) >= 19 && i < len(layouts); i++ {
-		parsed, err = time.Parse(layouts[i].layout, s)
-		zoned = layouts[i].zoned
-	}
-	if err != nil || !Plausible(parsed) {
+	if len(s) < len(time.DateTime) {
 		return 0, false, false
 	}
-	return record.TimeOf(parsed), zoned, true
+	for _, l := range layouts {
+		// Each failure allocates its error, and the mark after the year rules out most.
+		if strings.HasPrefix(l.layout, "2006") && s[4] != l.layout[4] {
+			continue
+		}
+		parsed, err := time.Parse(l.layout, s)
+		if err == nil && Plausible(parsed) {
+			return record.TimeOf(parsed), l.zoned, true
+		}
+	}
+	return 0, false, false
 }
 
 // Plausible keeps times well inside what a record.Time can hold.
