@@ -130,3 +130,73 @@ func FuzzTails(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSearches(f *testing.F) {
+	for _, seed := range []string{"", "]", "a] b] [c", `{"m":1,"msg":"a"}`, `{"msg":"a"}`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		wantBefore, wantAfter, wantFound := strings.Cut(text, "] [")
+		before, after, found := cutAt(text, "] [")
+		require.Equal(t, []string{wantBefore, wantAfter}, []string{before, after})
+		require.Equal(t, wantFound, found)
+		require.Equal(t, strings.Index(text, envelope.MessageKey), envelope.MessageKeyAt([]byte(text)))
+	})
+}
+
+// splitPlainly searches the whole text for each key.
+func splitPlainly(text string, keys []knownKey) (fields record.Fields) {
+	doubtful := strings.Count(text, ",audit-id:") > 1
+	add := func(k knownKey, value string) {
+		if name := strings.Trim(k.marker, ",:"); k.kind == kept && (!doubtful || name != "audit-id") {
+			fields = append(fields, record.Field{Key: name, Value: value})
+		}
+	}
+	open := keys[0]
+	for _, k := range keys[1:] {
+		i := strings.Index(text, k.marker)
+		if k.kind == final {
+			i = strings.LastIndex(text, k.marker)
+		}
+		if i < 0 || k.kind == optional && strings.Contains(text[:i], ",protocol:") {
+			continue
+		}
+		add(open, text[:i])
+		open, text = k, text[i+len(k.marker):]
+	}
+	add(open, text)
+	return fields
+}
+
+func FuzzKnownKeys(f *testing.F) {
+	const usual = "application/json, */*,audit-id:a,client:b,api-group:,name:c,protocol:HTTP/2.0,resource:pods,url:/api,user-agent:d (e, f),verb:GET"
+	f.Add(usual)
+	f.Add("/api,user-agent:a,audit-id:b,client:c,accept:*/*,protocol:HTTP/2.0")
+	for _, forged := range []string{",audit-id:x", ",verb:x", ",namespace:x"} {
+		f.Add(strings.Replace(usual, "/api", forged, 1))
+		f.Add(usual + forged)
+		f.Add(forged + usual)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, keys := range [][]knownKey{keysSince126, keysUpTo125} {
+			require.Equal(t, splitPlainly(text, keys), new(scratch).splitOnKeys(text, keys))
+		}
+	})
+}
+
+func FuzzALineWithNoWritersKeyIsNoReconciles(f *testing.F) {
+	for _, seed := range []string{
+		`"Done" controller="a" name="b"`, `"Done" reconcileID="a"`, `"Done" logger="controllers.Pod"`, `"controllers.Pod: Done" name="b"`,
+		`"Done" "controller"="a" name="b"`, `"" msg="controllers.Pod: Done"`, `"Starting the controller" name="b"`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, message string) {
+		text := []byte(message)
+		if !isKlogMessage(text) || mayNameWriter(text) || !namesController(text) {
+			return
+		}
+		line := new(Parser).decodeLine(&Entry{Shape: envelope.Klog, Text: "I0304 10:00:01.200400 1 a.go:1] " + message})
+		require.Nil(t, reconcileLine(line))
+	})
+}
