@@ -46,8 +46,9 @@ type Packer struct{ writer writer }
 // Append packs a sound record, less its Origin. Its text is made Clean on the way.
 func (p *Packer) Append(dst []byte, r *Record) []byte {
 	textsAt := len(dst) + sizeBytes
+	dst = append(dst, make([]byte, sizeBytes)...)
 	w := &p.writer
-	w.texts, w.numbers = append(dst, make([]byte, sizeBytes)...), w.numbers[:0]
+	w.texts, w.numbers = dst, w.numbers[:0]
 	w.record(r)
 	dst = w.texts
 	var fingerprint ID

@@ -9,14 +9,14 @@ const (
 	// stride is the most that can lie between two looks, if a text of seven bytes is to get one.
 	stride = 4
 	// sieveBits gives a table that stays in the cache, and that is mostly empty.
-	sieveBits = 12
+	sieveBits = 11
 )
 
 // sieve takes up to 64 rows, whose texts have at least gram+stride-1 bytes. A test holds the table to that.
 type sieve struct {
 	rows []*Row
-	// byGram has a bit for each row with those bytes near its start.
-	byGram [1 << sieveBits]uint64
+	// byGram has a bit for each row with those bytes near its start, and one for near its end. Many texts start alike.
+	byGram [1 << sieveBits]struct{ start, end uint64 }
 }
 
 func hashAt[T string | []byte](text T, i int) uint32 {
@@ -27,18 +27,21 @@ func hashAt[T string | []byte](text T, i int) uint32 {
 
 func (s *sieve) add(row *Row) {
 	for i := range stride {
-		s.byGram[hashAt(row.Text, i)] |= 1 << len(s.rows)
+		s.byGram[hashAt(row.Text, i)].start |= 1 << len(s.rows)
+		s.byGram[hashAt(row.Text, len(row.Text)-gram-i)].end |= 1 << len(s.rows)
 	}
 	s.rows = append(s.rows, row)
 }
 
 // sift appends, in the table's order, at least every row whose text is in the message.
 func sift[T string | []byte](s *sieve, message T, rows []*Row) []*Row {
-	var maybe uint64
+	var starts, ends uint64
 	for i := 0; i+gram <= len(message); i += stride {
-		maybe |= s.byGram[hashAt(message, i)]
+		near := &s.byGram[hashAt(message, i)]
+		starts |= near.start
+		ends |= near.end
 	}
-	for ; maybe != 0; maybe &= maybe - 1 {
+	for maybe := starts & ends; maybe != 0; maybe &= maybe - 1 {
 		rows = append(rows, s.rows[bits.TrailingZeros64(maybe)])
 	}
 	return rows
