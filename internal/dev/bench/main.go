@@ -99,9 +99,10 @@ func compare(dir string, in input) error {
 		return err
 	}
 	return race(in.title, []reader{
-		{"`file_log` with operators", func() (cost, error) { return collect("file_log", "operators: ["+in.operators+"]", path) }},
+		{"`file_log` with operators", func() (cost, error) { return collect("file_log", logs, "operators: ["+in.operators+"]", path) }},
 		{"`kubelag convert`", func() (cost, error) { return convert(path) }},
-		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", "", path) }},
+		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", traces, "", path) }},
+		{"`kubelag` receiver, all signals", func() (cost, error) { return collect("kubelag", allSignals, "", path) }},
 		{"`kubelag explain`", func() (cost, error) { return kubelag("explain", path) }},
 		{"`grep -c`", func() (cost, error) { return measure(nil, "grep", "-c", in.pattern, path) }},
 	})
@@ -115,9 +116,9 @@ func compareWrapped(bare string, w wrapper) error {
 	defer os.Remove(path)
 	options := w.options + "operators: [" + w.operators + inputs[0].operators + "]"
 	return race("apiserver, "+w.title, []reader{
-		{"`file_log` with operators", func() (cost, error) { return collect("file_log", options, path) }},
+		{"`file_log` with operators", func() (cost, error) { return collect("file_log", logs, options, path) }},
 		{"`kubelag convert`", func() (cost, error) { return convert(path) }},
-		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", w.options, path) }},
+		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", traces, w.options, path) }},
 	})
 }
 

@@ -58,15 +58,25 @@ func kubelag(command string, paths ...string) (cost, error) {
 	return measure(nil, "bin/kubelag", slices.Concat(strings.Fields(command), []string{"-o", os.DevNull}, paths)...)
 }
 
+// Each receiver's signals. Logs and metrics make kubelag's read facts, count every request and diagnose.
+var (
+	logs       = []string{"logs"}
+	traces     = []string{"traces"}
+	allSignals = []string{"traces", "logs", "metrics"}
+)
+
 // collect runs the collector until it has read the whole file and has gone idle.
-func collect(receiver, options, path string) (cost, error) {
+func collect(receiver string, signals []string, options, path string) (cost, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return cost{}, err
 	}
-	signal := map[string]string{"file_log": "logs", "kubelag": "traces"}[receiver]
+	var pipelines []string
+	for _, signal := range signals {
+		pipelines = append(pipelines, fmt.Sprintf("%s: {receivers: [%s], exporters: [nop]}", signal, receiver))
+	}
 	config := fmt.Sprintf(`yaml:{receivers: {%s: {include: [%q], start_at: beginning, %s}}, exporters: {nop: },
-  service: {telemetry: {metrics: {level: none}}, pipelines: {%s: {receivers: [%[1]s], exporters: [nop]}}}}`, receiver, path, options, signal)
+  service: {telemetry: {metrics: {level: none}}, pipelines: {%s}}}`, receiver, path, options, strings.Join(pipelines, ", "))
 	return measure(func(pid int) error {
 		for before := int64(-1); ; time.Sleep(300 * time.Millisecond) {
 			read, ticks, err := progress(pid)
