@@ -76,7 +76,6 @@ func newIncident(e *episode.Episode, judged causes.Judgement) *incident {
 		// A failure is often both a request and a line.
 		in.Signs = max(in.Signs, lines)
 	}
-	in.keepWorst()
 	return in
 }
 
@@ -101,12 +100,18 @@ func (in *incident) addVictim(r *episode.Request) {
 	if in.Actor == "" || r.Client != in.Actor {
 		in.Victims.add(cmp.Or(r.Client, kube.NoClient), sum{1, r.Slowness})
 	}
-	in.Worst = append(in.Worst, Victim{Name: r.Name, Seconds: seconds(r.Slowness), TraceID: r.Line.TraceID, SpanID: r.Line.SpanID})
+	in.keepIfWorst(Victim{Name: r.Name, Seconds: seconds(r.Slowness), TraceID: r.Line.TraceID, SpanID: r.Line.SpanID})
 }
 
-func (in *incident) keepWorst() {
-	slices.SortStableFunc(in.Worst, func(a, b Victim) int { return cmp.Compare(b.Seconds, a.Seconds) })
-	in.Worst = slices.Clone(in.Worst[:min(len(in.Worst), maxWorst)])
+// keepIfWorst keeps the slowest first. Of two as slow, the earlier stays ahead.
+func (in *incident) keepIfWorst(v Victim) {
+	place := len(in.Worst)
+	for place > 0 && in.Worst[place-1].Seconds < v.Seconds {
+		place--
+	}
+	if place < maxWorst {
+		in.Worst = slices.Insert(in.Worst[:min(len(in.Worst), maxWorst-1)], place, v)
+	}
 }
 
 // harm ranks incidents: the time that others waited, their failures, and its own length.
@@ -196,8 +201,9 @@ func (in *incident) takeVictims(other *incident) {
 	in.Requests, in.Failed = in.Requests+other.Requests, in.Failed+other.Failed
 	in.Victims.merge(other.Victims)
 	in.Victims.remove(in.Actor)
-	in.Worst = append(in.Worst, other.Worst...)
-	in.keepWorst()
+	for _, v := range other.Worst {
+		in.keepIfWorst(v)
+	}
 }
 
 // maxEvidence is what a reader takes in.
