@@ -106,26 +106,17 @@ func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 			f.Resource = b.Fields.Get("resource") // the line was cut before the URL
 		}
 	}
-	f.noteErrors(&b.Item)
-}
-
-// noteErrors keeps the last.
-func (f *Facts) noteErrors(it *record.Item) {
-	if err := ServerError(it); err != "" {
-		f.Error = err
-	}
-	for i := range it.Items {
-		f.noteErrors(&it.Items[i])
-	}
+	b.Walk(func(it *record.Item) {
+		if err := ServerError(it); err != "" {
+			f.Error = err
+		}
+	})
 }
 
 // StepError returns the error that a step reports, or "".
 func StepError(it *record.Item) string {
-	for i := range it.Fields {
-		// An error's text runs to the end of the line, so an item has at most one.
-		if f := &it.Fields[i]; (f.Key == "err" || f.Key == "error") && f.Value != "<nil>" {
-			return f.Value
-		}
+	if err := it.Fields.Get("err", "error"); err != "<nil>" {
+		return err
 	}
 	return ""
 }

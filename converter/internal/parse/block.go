@@ -53,16 +53,8 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 	if err := readItems(r, body, frame); err != nil {
 		return nil, err
 	}
-	b.AuditID = firstAuditID(&b.Item)
+	b.Walk(func(it *record.Item) { b.AuditID = cmp.Or(b.AuditID, it.Fields.Get("audit-id")) })
 	return r, nil
-}
-
-func firstAuditID(it *record.Item) string {
-	id, _ := it.Fields.Lookup("audit-id")
-	for i := 0; id == "" && i < len(it.Items); i++ {
-		id = firstAuditID(&it.Items[i])
-	}
-	return id
 }
 
 // ordered puts back the lines that came before the header: all of them in an

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"math"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -22,8 +23,6 @@ func parseAnyDuration(text string) (time.Duration, error) {
 	}
 	return time.ParseDuration(text)
 }
-
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
 // parseOneUnit reads a duration of less than a minute, such as "117.56399ms".
 func parseOneUnit(text string) (time.Duration, bool) {
@@ -52,7 +51,7 @@ func parseOneUnit(text string) (time.Duration, bool) {
 		return 0, false
 	}
 	// Ids are made from lengths, so this must round as time.ParseDuration does.
-	return time.Duration(whole)*unit + time.Duration(float64(fraction)*(float64(unit)/powersOfTen[places])), true
+	return time.Duration(whole)*unit + time.Duration(float64(fraction)*(float64(unit)/math.Pow10(places))), true
 }
 
 func leadingNumber(text string) (n int64, digits int) {

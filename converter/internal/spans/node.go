@@ -134,9 +134,7 @@ func (n *node) addBlock(block *node) {
 
 // settle makes every child start within its parent.
 func (n *node) settle() {
-	if len(n.children) > 1 {
-		slices.SortStableFunc(n.children, func(a, b *node) int { return cmp.Compare(a.start, b.start) })
-	}
+	slices.SortStableFunc(n.children, func(a, b *node) int { return cmp.Compare(a.start, b.start) })
 	for _, c := range n.calls {
 		n.end = max(n.end, c.Start.Add(-c.Offset))
 	}

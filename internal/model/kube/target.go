@@ -102,7 +102,7 @@ func (t Target) Streams() bool {
 // Verb gives the audit log's verb for an HTTP method, a metrics verb such as
 // APPLY, or the name of a Trace block.
 func (t Target) Verb(logged string) string {
-	verb := lowerVerb(logged)
+	verb := strings.ToLower(logged)
 	if t.Resource == "" {
 		return verb
 	}
@@ -121,16 +121,6 @@ func (t Target) Verb(logged string) string {
 		return "deletecollection"
 	}
 	return verb
-}
-
-// lowerVerb saves making a string for the name of every Trace block.
-func lowerVerb(logged string) string {
-	for _, verb := range [...]string{"get", "list", "create", "update", "patch", "delete"} {
-		if len(logged) == len(verb) && logged[0]|0x20 == verb[0] && logged[1:] == verb[1:] {
-			return verb
-		}
-	}
-	return strings.ToLower(logged)
 }
 
 // Method gives the HTTP method of a verb, or "" if the verb does not tell.
