@@ -168,11 +168,13 @@ func (b *Batch) settle() error {
 	b.parse(mended)
 	b.calendar.CompareIDs()
 	var packed []byte
-	for r, err := range spool.Ahead(b.floating.Sorted()) {
+	asItIs := func(r *record.Record) join.Entry { return join.Entry{Record: r} }
+	for entry, err := range ahead(b.floating.Sorted(), asItIs) {
 		b.err = cmp.Or(b.err, err)
 		if b.err != nil {
 			break
 		}
+		r := entry.Record
 		b.calendar.Resolve(r, record.TimeOf(b.settings.Now))
 		packed = mended.packer.Append(packed[:0], r)
 		b.store(r, packed)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spool"
 )
@@ -58,7 +59,7 @@ func (b *Batch) feed(ctx context.Context) error {
 		}
 		return nil
 	}
-	for r, err := range spool.Ahead(b.sorted.Sorted()) {
+	for r, err := range ahead(b.sorted.Sorted(), join.Prepare) {
 		if err == nil {
 			err = traffic.Until(r.Due(), count)
 		}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
 )
 
@@ -50,12 +51,12 @@ func kindOf(r *record.Record) int {
 }
 
 // originalsFirst puts the records of fuller streams first, and keeps the order within each.
-func (c *copies) originalsFirst(records []*record.Record) {
+func (c *copies) originalsFirst(records []join.Entry) {
 	if len(records) < 2 {
 		return
 	}
 	var unknown fullness
-	slices.SortStableFunc(records, func(a, b *record.Record) int {
+	slices.SortStableFunc(records, func(a, b join.Entry) int {
 		x, y := cmp.Or(c.streams[a.Origin.Stream], &unknown), cmp.Or(c.streams[b.Origin.Stream], &unknown)
 		return cmp.Or(cmp.Compare(bits.OnesCount(y.kinds), bits.OnesCount(x.kinds)), cmp.Compare(y.records, x.records))
 	})

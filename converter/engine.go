@@ -30,7 +30,7 @@ type engine struct {
 	deliver func(finished)
 
 	// tied holds the records that are due at tiedAt.
-	tied   []*record.Record
+	tied   []join.Entry
 	tiedAt record.Time
 	copies copies
 
@@ -49,7 +49,7 @@ func newEngine(s Settings, maxBytes int, state join.State, deliver func(finished
 }
 
 // add takes a record at a time on the join's clock. The last ones are held until addTied.
-func (e *engine) add(r *record.Record, at record.Time) {
+func (e *engine) add(r join.Entry, at record.Time) {
 	if at != e.tiedAt || len(e.tied) == maxTied {
 		e.addTied()
 	}
@@ -86,7 +86,7 @@ func (e *engine) addTied() {
 	e.copies.originalsFirst(e.tied)
 	e.joiner.Advance(e.tiedAt)
 	for _, r := range e.tied {
-		e.survey.note(r)
+		e.survey.note(r.Record)
 		e.joiner.Add(r)
 	}
 	clear(e.tied)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kubelag/kubelag/converter/internal/join"
 	"github.com/kubelag/kubelag/converter/internal/record"
 	"github.com/kubelag/kubelag/converter/internal/spool"
 )
@@ -70,7 +71,7 @@ func (s *Stream) releaseFirst() {
 	s.releaseTraffic(s.waiting[0].At - 1)
 	w := s.waiting.take()
 	s.buffered -= w.Record.Size
-	s.engine.add(w.Record, w.At)
+	s.engine.add(join.Prepare(w.Record), w.At)
 }
 
 func (s *Stream) releaseTraffic(upTo record.Time) {

@@ -52,23 +52,10 @@ type edge struct {
 //
 // By its own odds call 2 is a tie. It comes out as B's at 0.998, as call 1 is A's.
 func assign(edges []*edge, none []float64) {
-	var groups [][]*edge
-	groupOf := map[*Request]int{}
 	for _, e := range edges {
-		g, known := groupOf[e.owner]
-		if !known {
-			g = len(groups)
-			groupOf[e.owner] = g
-			groups = append(groups, nil)
-		}
-		groups[g] = append(groups[g], e)
 		e.vacancy = 1
 	}
-	groups = slices.DeleteFunc(groups, func(g []*edge) bool { return len(g) == 1 })
-	for _, g := range groups {
-		slices.SortStableFunc(g, func(a, b *edge) int { return cmp.Compare(a.from, b.from) })
-		findRivals(g)
-	}
+	groups := contested(edges)
 	total := make([]float64, len(none))
 	sum := func() {
 		copy(total, none)
@@ -76,17 +63,17 @@ func assign(edges []*edge, none []float64) {
 			total[e.child] += e.odds * e.vacancy
 		}
 	}
-	change := 1.0
-	for round := 0; round < maxRounds && change > tolerance; round++ {
+	changed := len(groups) > 0
+	for round := 0; round < maxRounds && changed; round++ {
 		sum()
-		change = 0
+		changed = false
 		for _, g := range groups {
 			for _, e := range g {
 				e.claim = e.odds / max(total[e.child]-e.odds*e.vacancy, none[e.child])
 			}
 			for i, e := range g {
 				vacancy := 1 / (1 + rivalClaims(g, i))
-				change = max(change, max(vacancy/e.vacancy, e.vacancy/vacancy)-1)
+				changed = changed || max(vacancy/e.vacancy, e.vacancy/vacancy)-1 > tolerance
 				e.vacancy = vacancy
 			}
 		}
@@ -97,20 +84,46 @@ func assign(edges []*edge, none []float64) {
 	}
 }
 
+// contested returns the edges of each owner in time order, if some of them are rivals.
+func contested(edges []*edge) (groups [][]*edge) {
+	for _, e := range edges {
+		e.owner.edgeCount++
+	}
+	room := make([]*edge, len(edges))
+	for _, e := range edges {
+		q := e.owner
+		if q.edges == nil {
+			q.edges, room = room[:0:q.edgeCount], room[q.edgeCount:]
+		}
+		q.edges = append(q.edges, e)
+		if len(q.edges) < q.edgeCount {
+			continue
+		}
+		slices.SortStableFunc(q.edges, func(a, b *edge) int { return cmp.Compare(a.from, b.from) })
+		if findRivals(q.edges) {
+			groups = append(groups, q.edges)
+		}
+		q.edges, q.edgeCount = nil, 0
+	}
+	return groups
+}
+
 // nearbyEdges returns the edges around one, of those of an owner in time order. They are fewer than 64.
 func nearbyEdges(group []*edge, i int) []*edge {
 	return group[max(i-2*neighbours, 0):min(i+2*neighbours, len(group))]
 }
 
-func findRivals(group []*edge) {
+func findRivals(group []*edge) (found bool) {
 	for i, e := range group {
 		e.rivals = 0
 		for n, other := range nearbyEdges(group, i) {
 			if other != e && overlap(e.from, e.to, other.from, other.to) && other.lane == e.lane {
 				e.rivals |= 1 << n
+				found = true
 			}
 		}
 	}
+	return found
 }
 
 func rivalClaims(group []*edge, i int) (claims float64) {

@@ -50,7 +50,9 @@ func (b *blockers) count() int {
 }
 
 func (b *blockers) forget(before second) {
-	b.Writes = slices.DeleteFunc(b.Writes, func(w write) bool { return w.Admitted < before })
+	for len(b.Writes) > 0 && b.Writes[0].Admitted < before {
+		b.Writes = b.Writes[1:]
+	}
 	b.Ranges = slices.DeleteFunc(b.Ranges, func(r largeRange) bool { return r.Admitted < before })
 	maps.DeleteFunc(b.Promised, func(_ record.ID, since second) bool { return since < before })
 }

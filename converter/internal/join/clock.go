@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/crc32"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -195,16 +196,31 @@ const manyVotes, fewVotes = 15, 5
 
 // nearestVotes returns the n votes nearest to t, the nearest first.
 func nearestVotes(votes []vote, t record.Time, n int) []vote {
-	nearest := make([]vote, 0, n+1)
-	// The latest are most often the nearest. Of two as near, the earlier comes first.
-	for _, v := range slices.Backward(votes) {
-		i := len(nearest)
-		for i > 0 && nearest[i-1].At.Sub(t).Abs() >= v.At.Sub(t).Abs() {
+	// Of two as near, the earlier comes first.
+	best := make([]bid, 0, manyVotes+1)
+	offer := func(place int) {
+		b := bid{votes[place].At.Sub(t).Abs(), place}
+		i := len(best)
+		for i > 0 && b.beats(best[i-1]) {
 			i--
 		}
 		if i < n {
-			nearest = slices.Insert(nearest, i, v)[:min(len(nearest)+1, n)]
+			best = slices.Insert(best, i, b)[:min(len(best)+1, n)]
 		}
+	}
+	// Votes are nearly in time order, so going outward from t displaces few.
+	middle := sort.Search(len(votes), func(i int) bool { return votes[i].At >= t })
+	for step := range max(middle, len(votes)-middle) {
+		if middle+step < len(votes) {
+			offer(middle + step)
+		}
+		if step < middle {
+			offer(middle - 1 - step)
+		}
+	}
+	nearest := make([]vote, len(best))
+	for i, b := range best {
+		nearest[i] = votes[b.place]
 	}
 	return nearest
 }

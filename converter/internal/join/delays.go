@@ -109,7 +109,20 @@ func (k *clock) delaysAt(t record.Time) delays {
 	if n < minSurePairs {
 		return delays{}
 	}
-	slices.Sort(startDelays[:n])
-	slices.Sort(endDelays[:n])
-	return delays{start: startDelays[n/2], end: endDelays[n/2]}
+	return delays{start: medianAbove(typicalStart, startDelays[:n]), end: medianAbove(typicalEnd, endDelays[:n])}
+}
+
+// medianAbove is zero if the median is no more than a healthy machine's, which takes no sort to tell.
+func medianAbove(healthy time.Duration, values []time.Duration) time.Duration {
+	above := 0
+	for _, d := range values {
+		if d > healthy {
+			above++
+		}
+	}
+	if 2*above < len(values) {
+		return 0
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
 }

@@ -17,8 +17,39 @@ type waitIndex struct {
 	reads, writes []*wait
 }
 
-// indexWaits returns one index for each log that times requests.
+// indexWaits returns one index for each log that times requests, in the order of their first waits.
 func indexWaits(requests []*Request) (indexes []*waitIndex) {
+	waits := sortedWaits(requests)
+	byStream := map[string]*waitIndex{}
+	// A map that grows by steps costs twice as much. Most input has one apiserver, so the first gets the room.
+	const mostRoom = 4096 // more requests at once are a storm, which has few keys
+	room := min(len(requests), mostRoom)
+	for i, w := range waits {
+		x := byStream[w.stream]
+		if x == nil {
+			x = &waitIndex{stream: w.stream, reads: make([]*wait, 0, room), writes: make([]*wait, 0, room)}
+			x.byKey = [...]map[string][]*wait{object: make(map[string][]*wait, room), collection: {}, children: {}}
+			room = 0
+			byStream[w.stream] = x
+			indexes = append(indexes, x)
+		}
+		onKey := waits[i : i+1 : i+1] // most keys have one wait, which needs no list of its own
+		if earlier := x.byKey[w.scope][w.key]; earlier != nil {
+			onKey = append(earlier, w)
+		}
+		x.byKey[w.scope][w.key] = onKey
+		if w.writes {
+			x.writes = append(x.writes, w)
+		}
+		if w.reads {
+			x.reads = append(x.reads, w)
+		}
+	}
+	return indexes
+}
+
+// sortedWaits lists the waits of requests by their starts.
+func sortedWaits(requests []*Request) []*wait {
 	// With the starts beside the pointers, the sort stays in the cache.
 	type placed struct {
 		from  record.Time
@@ -38,30 +69,11 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 		}
 		return a.order - b.order
 	})
-	byStream := map[string]*waitIndex{}
-	// A map that grows by steps costs twice as much. Most input has one apiserver, so the first gets the room.
-	const mostRoom = 4096 // more requests at once are a storm, which has few keys
-	room := min(len(requests), mostRoom)
-	for _, p := range all {
-		w := p.wait
-		stream := w.request.stream()
-		x := byStream[stream]
-		if x == nil {
-			x = &waitIndex{stream: stream}
-			x.byKey = [...]map[string][]*wait{object: make(map[string][]*wait, room), collection: {}, children: {}}
-			room = 0
-			byStream[stream] = x
-			indexes = append(indexes, x)
-		}
-		x.byKey[w.scope][w.key] = append(x.byKey[w.scope][w.key], w)
-		if w.writes {
-			x.writes = append(x.writes, w)
-		}
-		if w.reads {
-			x.reads = append(x.reads, w)
-		}
+	sorted := make([]*wait, len(all))
+	for i, p := range all {
+		sorted[i] = p.wait
 	}
-	return indexes
+	return sorted
 }
 
 // stream names the log whose clock the request's waits are on. The audit log

@@ -150,9 +150,25 @@ func (j *Joiner) Time() record.Time { return record.Time(j.Now) * record.Time(ti
 // Held is about the number of bytes that the join holds.
 func (j *Joiner) Held() int { return j.held }
 
+// Entry is a record with what follows from it alone.
+type Entry struct {
+	*record.Record
+	// part is set if the record is a part of a request.
+	part *Request
+}
+
+// Prepare does the work that needs no other record, so another core can do it.
+func Prepare(r *record.Record) Entry {
+	if r.Request == nil && r.Note == nil && r.Block == nil {
+		return Entry{Record: r}
+	}
+	return Entry{r, partOf(r)}
+}
+
 // Add takes a record. One that is late still gets its full wait, so that late
 // records can meet each other.
-func (j *Joiner) Add(r *record.Record) {
+func (j *Joiner) Add(entry Entry) {
+	r := entry.Record
 	if j.isDuplicate(r) {
 		j.tally.Skip(tally.Duplicate, "repeated entry", r.Origin.File, r.Line)
 		return
@@ -178,7 +194,7 @@ func (j *Joiner) Add(r *record.Record) {
 	case r.Controller != nil:
 		j.addControllerLine(r)
 	default:
-		j.addRequestPart(r)
+		j.addRequestPart(r, entry.part)
 	}
 	if len(j.finished) > 0 {
 		j.deliver()

@@ -136,12 +136,21 @@ func keepBest(matches []match, most int) (kept int, rest float64) {
 	if len(matches) <= most {
 		return len(matches), 0
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.odds, a.odds) })
-	for _, m := range matches[most:] {
-		if m.odds >= matches[0].odds*closeRivalShare {
-			rest += m.odds
+	// A match is too large to move around in a sort.
+	places := make([]int, 0, 4*neighbours)
+	for i := range matches {
+		places = append(places, i)
+	}
+	slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(matches[b].odds, matches[a].odds) })
+	best := make([]match, 0, maxCandidates)
+	for _, i := range places {
+		if len(best) < most {
+			best = append(best, matches[i])
+		} else if matches[i].odds >= best[0].odds*closeRivalShare {
+			rest += matches[i].odds
 		}
 	}
+	copy(matches, best)
 	if most < maxCandidates {
 		// Its rivals have lost matches too, so a request may only seem to be free for it.
 		rest = max(rest, matches[0].odds)

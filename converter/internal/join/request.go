@@ -40,6 +40,9 @@ type Request struct {
 	facts   *Facts
 	waits   []wait
 	adopted bool
+	// edges and edgeCount are set only while assign sorts edges by their owners.
+	edges     []*edge
+	edgeCount int
 }
 
 // Ref is what a request's ids are made from.
@@ -116,11 +119,9 @@ const (
 	handlerTimeout second = 35
 )
 
-func (j *Joiner) addRequestPart(r *record.Record) {
-	if r.Request != nil {
-		j.Minor = cmp.Or(kube.ServerMinor(r.Request.UserAgent), j.Minor)
-	}
-	part := &Request{Admitted: j.Now, Size: r.Size, CachedGets: j.Minor >= kube.CachedGetsSince}
+// partOf returns the request that one record shows.
+func partOf(r *record.Record) *Request {
+	part := &Request{Size: r.Size}
 	switch {
 	case r.Request != nil && r.Request.Audited:
 		part.Audit = r
@@ -133,6 +134,16 @@ func (j *Joiner) addRequestPart(r *record.Record) {
 	default:
 		part.Inner = []*record.Record{r}
 	}
+	part.Facts() // they are kept
+	return part
+}
+
+func (j *Joiner) addRequestPart(r *record.Record, part *Request) {
+	if r.Request != nil {
+		j.Minor = cmp.Or(kube.ServerMinor(r.Request.UserAgent), j.Minor)
+	}
+	part.Admitted = j.Now
+	part.CachedGets = j.Minor >= kube.CachedGetsSince
 	if part.Handler != nil && r.Process == nil {
 		j.learn(r, record.Process{Program: record.APIServer})
 	}

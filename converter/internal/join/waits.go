@@ -13,7 +13,9 @@ import (
 
 // wait is a stretch of a request in which it may have been waiting for etcd.
 type wait struct {
-	request  *Request
+	request *Request
+	// stream is the request's, and from and to are on its clock.
+	stream   string
 	from, to record.Time
 	// slack is how far from can be off: a millisecond if its clock was cut to those.
 	slack time.Duration
@@ -71,6 +73,9 @@ func waitsOf(q *Request) []wait {
 		if IsConversion(b) {
 			w.leaveOut(b.Start, b.End())
 		}
+	}
+	for i := range w.waits {
+		w.waits[i].stream = q.stream()
 	}
 	q.waits = w.waits
 	return q.waits
