@@ -22,7 +22,7 @@ func mayAlsoRemark(format string) bool {
 }
 
 func mayHoldFact(text []byte, shape envelope.Shape, message []byte) bool {
-	return fact.MayHold(fact.AtStart, message) || warns(shape, text) && fact.MayHold(fact.InError, message)
+	return fact.MayHold(fact.AtStart, stringOf(message)) || warns(shape, text) && fact.MayHold(fact.InError, stringOf(message))
 }
 
 // warns reports whether a line's level is above info.
@@ -62,9 +62,9 @@ func (s *Scanner) scanUnframed(l *envelope.Line) {
 	if !isKernel && !l.Stamp.Dates() {
 		return
 	}
-	found := fact.MayHold(fact.AtStart, l.Text)
+	found := fact.MayHold(fact.AtStart, stringOf(l.Text))
 	if isKernel || isHostProgram(l.Origin.Program) {
-		found = fact.MayHold(fact.FromHost, l.Text)
+		found = fact.MayHold(fact.FromHost, stringOf(l.Text))
 	}
 	if !found {
 		return
@@ -86,7 +86,7 @@ var kernelPrefix = regexp.MustCompile(`^\[(?: *\+?\d+\.\d{6}|\pL{3} ?[ \d]?\d \d
 // kernelTime reads dmesg's prefix. "dmesg -T" gives the time. "dmesg -H" gives the
 // minute, and then only how much later each line came. Plain dmesg gives no time of day.
 func (s *Scanner) kernelTime(text []byte) (wall record.Time, doubt record.Doubt, isKernel bool) {
-	if len(text) == 0 || text[0] != '[' {
+	if !hasPrefix(text, "[") || hasPrefix(text, "[-]") || hasPrefix(text, "[+]") { // those are the lines of a health check
 		return 0, 0, false
 	}
 	prefix := kernelPrefix.Find(text)

@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,7 +78,7 @@ const (
 func FailureOf(text string) Failure {
 	has := func(part string) bool { return strings.Contains(text, part) }
 	switch {
-	case has("connection refused"), has("connect: no such file"):
+	case slices.ContainsFunc(refusals, has):
 		return Refused
 	case has("deadline exceeded"), has("DeadlineExceeded"), has("i/o timeout"), has("timed out"), has("Timeout exceeded"),
 		has("handshake timeout"), has("no route to host"), has("Timeout: request"):

@@ -1,8 +1,8 @@
 package fact
 
 import (
-	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +21,6 @@ func indexTable() *index {
 	x := &index{}
 	for i := range table {
 		row := &table[i]
-		row.bytes = []byte(row.Text)
 		switch row.Where {
 		case AtStart:
 			x.byFirstByte[row.Text[0]] = append(x.byFirstByte[row.Text[0]], row)
@@ -46,23 +45,32 @@ func Texts() []string {
 // SearchedBytes is how much of a message is searched. An error ends with its cause, well within that.
 const SearchedBytes = 2048
 
-// MayHold reports, by byte search alone, whether a message has the text of a row that is looked for there.
-func MayHold(where Where, message []byte) bool {
+// MayHold reports, by byte search alone, whether a message has the texts of a row that is looked for there.
+func MayHold(where Where, message string) bool {
 	message = message[:min(len(message), SearchedBytes)]
 	if where == AtStart {
 		message = message[startOfWords(message):]
 	}
 	var room [8]*Row
 	for _, row := range candidates(where, message, room[:0]) {
-		if where == AtStart && bytes.HasPrefix(message, row.bytes) || where != AtStart && bytes.Contains(message, row.bytes) {
+		if row.isIn(message) {
 			return true
 		}
 	}
 	return false
 }
 
+// isIn reports whether a message has the row's texts. One that starts a message is given from its first word.
+func (row *Row) isIn(message string) bool {
+	has := func(text string) bool { return strings.Contains(message, text) }
+	if row.Where == AtStart && !strings.HasPrefix(message, row.Text) || row.With != nil && !slices.ContainsFunc(row.With, has) {
+		return false
+	}
+	return row.Where == AtStart || has(row.Text)
+}
+
 // candidates are the rows that are worth trying. Room saves an allocation.
-func candidates[T string | []byte](where Where, message T, room []*Row) []*Row {
+func candidates(where Where, message string, room []*Row) []*Row {
 	switch {
 	case where == InError:
 		return sift(&rows.inError, message, room)
@@ -75,7 +83,7 @@ func candidates[T string | []byte](where Where, message T, room []*Row) []*Row {
 }
 
 // startOfWords skips the quote that opens a structured message, and the member's id that opens one of raft's.
-func startOfWords[T string | []byte](message T) (start int) {
+func startOfWords(message string) (start int) {
 	if len(message) > 0 && message[0] == '"' {
 		start = 1
 	}
@@ -99,8 +107,7 @@ func Read(where Where, message string) (Fact, bool) {
 	}
 	var room [8]*Row
 	for _, row := range candidates(where, text, room[:0]) {
-		found := where == AtStart && strings.HasPrefix(text, row.Text) || where != AtStart && strings.Contains(text, row.Text)
-		if found && (row.Only == nil || row.Only.MatchString(message)) {
+		if row.isIn(text) && (row.Only == nil || row.Only.MatchString(message)) {
 			return row.read(message), true
 		}
 	}

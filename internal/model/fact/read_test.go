@@ -30,11 +30,17 @@ func TestRead(t *testing.T) {
 		{FromHost, `INFO: task etcd:991 blocked for more than 120 seconds.`, Fact{Kind: TaskHung, Subject: "etcd", Length: 2 * time.Minute}},
 		{FromHost, `k3s.service: Main process exited, code=exited, status=1/FAILURE`, Fact{Kind: Exited, Subject: "k3s"}},
 	} {
-		assert.True(t, MayHold(c.where, []byte(c.message)), c.message)
+		assert.True(t, MayHold(c.where, c.message), c.message)
 		got, _ := Read(c.where, c.message)
 		c.want.Count = 1
 		assert.Equal(t, c.want, got, c.message)
 	}
+}
+
+func TestACanceledDialIsNotWorthARecord(t *testing.T) {
+	const dial = `transport: Error while dialing: dial tcp 127.0.0.1:2379: `
+	assert.False(t, MayHold(InError, dial+"operation was canceled"))
+	assert.True(t, MayHold(InError, dial+"connect: connection refused"))
 }
 
 func TestAlarmingLinesThatAreNoFact(t *testing.T) {

@@ -1,6 +1,9 @@
 package fact
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A warning may hold the text of any of some thirty rows. Searching for each in turn would be a
 // tenth of explain's time. So a sieve looks at four bytes now and then, and names the rows that may be there.
@@ -19,22 +22,33 @@ type sieve struct {
 	byGram [1 << sieveBits]struct{ start, end uint64 }
 }
 
-func hashAt[T string | []byte](text T, i int) uint32 {
+func hashAt(text string, i int) uint32 {
 	const golden = 0x9e3779b1
 	g := text[i : i+gram]
 	return (uint32(g[0]) | uint32(g[1])<<8 | uint32(g[2])<<16 | uint32(g[3])<<24) * golden >> (32 - sieveBits)
 }
 
 func (s *sieve) add(row *Row) {
-	for i := range stride {
-		s.byGram[hashAt(row.Text, i)].start |= 1 << len(s.rows)
-		s.byGram[hashAt(row.Text, len(row.Text)-gram-i)].end |= 1 << len(s.rows)
+	for _, text := range row.telling() {
+		for i := range stride {
+			s.byGram[hashAt(text, i)].start |= 1 << len(s.rows)
+			s.byGram[hashAt(text, len(text)-gram-i)].end |= 1 << len(s.rows)
+		}
 	}
 	s.rows = append(s.rows, row)
 }
 
-// sift appends, in the table's order, at least every row whose text is in the message.
-func sift[T string | []byte](s *sieve, message T, rows []*Row) []*Row {
+// telling lists the texts that a sieve knows a row by. A row has With because its Text is in harmless lines too.
+func (row *Row) telling() []string {
+	isShort := func(text string) bool { return len(text) < gram+stride-1 }
+	if row.With == nil || slices.ContainsFunc(row.With, isShort) {
+		return []string{row.Text}
+	}
+	return row.With
+}
+
+// sift appends, in the table's order, at least every row whose texts are in the message.
+func sift(s *sieve, message string, rows []*Row) []*Row {
 	var starts, ends uint64
 	for i := 0; i+gram <= len(message); i += stride {
 		near := &s.byGram[hashAt(message, i)]

@@ -11,8 +11,10 @@ func TestTheSieveFindsEveryRowAtEveryPlace(t *testing.T) {
 	for _, s := range []*sieve{&rows.inError, &rows.fromHost} {
 		require.LessOrEqual(t, len(s.rows), 64)
 		for _, row := range s.rows {
-			for lead := range 2 * stride {
-				require.Contains(t, sift(s, strings.Repeat("x", lead)+row.Text, nil), row, row.Text)
+			for _, text := range row.telling() {
+				for lead := range 2 * stride {
+					require.Contains(t, sift(s, strings.Repeat("x", lead)+text, nil), row, text)
+				}
 			}
 		}
 	}
@@ -20,10 +22,11 @@ func TestTheSieveFindsEveryRowAtEveryPlace(t *testing.T) {
 
 func FuzzSieve(f *testing.F) {
 	f.Add("Error while dialing: dial tcp 127.0.0.1:2379: i/o timeout")
+	f.Add("Error while dialing: dial tcp 127.0.0.1:2379: connect: connection refused")
 	f.Fuzz(func(t *testing.T, message string) {
-		sifted := sift(&rows.inError, []byte(message), nil)
+		sifted := sift(&rows.inError, message, nil)
 		for _, row := range rows.inError.rows {
-			if strings.Contains(message, row.Text) {
+			if row.isIn(message) {
 				require.Contains(t, sifted, row)
 			}
 		}

@@ -21,10 +21,10 @@ type Row struct {
 	Kind  Kind
 	// Program is the one program that writes the line, if only one does.
 	Program string
+	// With lists other texts, of which the line must have one. It is many times as quick as a pattern.
+	With []string
 	// Only must match too. Subject and Length take their first group that is not empty.
 	Only, Subject, Length *regexp.Regexp
-
-	bytes []byte // Text, so that a search copies nothing
 }
 
 var re = regexp.MustCompile
@@ -47,6 +47,8 @@ var (
 	container = re(`"container":"([^"]+)`)
 	// storeAddress tells etcd's and kine's addresses from those of the runtime, a CSI driver or a tracing backend.
 	storeAddress = re(`:\d*2?379\b|kine|etcd`)
+	// refusals say that nothing listens at an address.
+	refusals = []string{"connection refused", "connect: no such file"}
 	// apiURL is in the error of any request to an apiserver.
 	apiURL = re(`https://[^/\s]+/(?:api|apis|version|healthz|readyz|livez)\b`)
 )
@@ -70,7 +72,7 @@ var table = []Row{
 	{Where: FromHost, Text: "Under memory pressure", Kind: MemoryPressure},
 	{Where: AtStart, Text: "Got sys oom event", Kind: OOMKill, Subject: field("ProcessName")},
 	{Where: InError, Text: "System OOM encountered", Kind: OOMKill, Subject: re(`victim process: ([^,]+)`)},
-	{Where: AtStart, Text: "Eviction manager: attempting to reclaim", Kind: MemoryPressure, Only: re(`memory`)},
+	{Where: AtStart, Text: "Eviction manager: attempting to reclaim", Kind: MemoryPressure, With: []string{"memory"}},
 
 	// Processes that start, stop and fail.
 	{Where: FromHost, Text: "Main process exited", Kind: Exited, Only: re(`(?:` + controlPlane + `)\.service: .*status=[1-9]`), Subject: re(`(\S+)\.service:`)},
@@ -80,7 +82,7 @@ var table = []Row{
 	{Where: AtStart, Text: "FLAG: --v", Kind: Verbose, Only: re(`--v=\\?"[2-9]|--vmodule=.*trace=[2-9]`)},
 	{Where: AtStart, Text: "[graceful-termination] shutdown event", Kind: Stopping, Program: APIServer},
 	{Where: AtStart, Text: "Shutting down kubernetes service endpoint reconciler", Kind: Stopping, Program: APIServer},
-	{Where: AtStart, Text: "PostStartHook ", Kind: StartFailed, Program: APIServer, Only: re(`failed`)},
+	{Where: AtStart, Text: "PostStartHook ", Kind: StartFailed, Program: APIServer, With: []string{"failed"}},
 	{Where: AtStart, Text: "Error creating leases", Kind: StartFailed, Program: APIServer},
 	{Where: AtStart, Text: "received signal; shutting down", Kind: Stopping, Program: Etcd},
 	{Where: AtStart, Text: "received terminated signal", Kind: Stopping, Program: Etcd},
@@ -118,19 +120,19 @@ var table = []Row{
 	{Where: AtStart, Text: "sending database snapshot", Kind: SnapshotSent, Program: Etcd, Subject: peer},
 	{Where: AtStart, Text: "successfully sent database snapshot to client", Kind: SnapshotSent, Program: Etcd, Length: field("took")},
 	{Where: AtStart, Text: "message exceeded backend quota", Kind: QuotaExceeded, Program: Etcd},
-	{Where: AtStart, Text: "alarm raised", Kind: QuotaExceeded, Program: Etcd, Only: re(`NOSPACE`)},
+	{Where: AtStart, Text: "alarm raised", Kind: QuotaExceeded, Program: Etcd, With: []string{"NOSPACE"}},
 	// Raft begins its lines with the member's id, which is skipped.
 	{Where: AtStart, Text: "received MsgVoteResp from", Kind: Voted, Program: Etcd, Subject: re(`MsgVoteResp from (\w+)`)},
 	{Where: AtStart, Text: "is starting a new election at term", Kind: Campaign, Program: Etcd},
 	{Where: AtStart, Text: "stepped down to follower since quorum is not active", Kind: QuorumLost, Program: Etcd},
 
 	// What the apiserver calls. These errors wrap those of the rows below, which would blame the store.
-	{Where: InError, Text: "conversion webhook for ", Kind: ConversionFailed, Only: re(` failed`), Subject: re(`webhook for .*https://([^/:\s"\\]+)|webhook for ([^/\s]+)`)},
+	{Where: InError, Text: "conversion webhook for ", Kind: ConversionFailed, With: []string{" failed"}, Subject: re(`webhook for .*https://([^/:\s"\\]+)|webhook for ([^/\s]+)`)},
 	{Where: InError, Text: "Failed calling webhook, failing ", Kind: WebhookFailed, Program: APIServer, Subject: re(`failing \w+ (\S+):`)},
 	{Where: InError, Text: "Internal error occurred: failed calling webhook ", Kind: WebhookFailed, Subject: re(`webhook \\*"([^"\\]+)`)},
 	{Where: InError, Text: "Failed to make webhook auth", Kind: AuthWebhookFailed, Program: APIServer, Subject: re(`webhook (authenticator|authorizer)`)},
 	{Where: InError, Text: "failed to decrypt DEK", Kind: EncryptionFailed},
-	{Where: InError, Text: "failed to encrypt", Kind: EncryptionFailed, Only: re(`DEK|KMS|kms`)},
+	{Where: InError, Text: "failed to encrypt", Kind: EncryptionFailed, With: []string{"DEK", "KMS", "kms"}},
 	{Where: InError, Text: "unable to transform key", Kind: EncryptionFailed},
 	{Where: InError, Text: "kms-provider", Kind: EncryptionFailed, Only: re(`kms-provider[-\w]*(?: check)? failed|failed.*kms-provider`)},
 	{Where: InError, Text: "failing or missing response from", Kind: APIServiceFailed, Program: APIServer, Subject: re(`([\w.-]+) failed with:`)},
@@ -141,7 +143,7 @@ var table = []Row{
 	{Where: InError, Text: " (try: ", Kind: DqliteError, Only: re(`(?:query|exec) \(try: \d+\): (?:[^c]|c[^o])`), Subject: re(`database is (locked|closed)`)},
 	{Where: InError, Text: "error in txn", Kind: KineError, Program: Kine, Only: re(`database|SQLSTATE|sql|driver|dial |deadline|Error \d`)},
 	{Where: InError, Text: "error while range on", Kind: KineError, Program: Kine, Only: re(`database|SQLSTATE|sql|driver|dial |deadline|Error \d`)},
-	{Where: InError, Text: "database is locked", Kind: KineError, Only: re(`rpc error|ompact`)},
+	{Where: InError, Text: "database is locked", Kind: KineError, With: []string{"rpc error", "ompact"}},
 	{Where: InError, Text: "ompact failed", Kind: CompactionFailed},
 	{Where: InError, Text: "etcdserver: leader changed", Kind: LeaderError},
 	{Where: InError, Text: "etcdserver: no leader", Kind: LeaderError},
@@ -149,9 +151,9 @@ var table = []Row{
 	{Where: InError, Text: "possibly due to connection lost", Kind: LeaderCutOff},
 	{Where: InError, Text: "etcdserver: request timed out", Kind: StoreTimeout},
 	{Where: InError, Text: "etcdserver: too many requests", Kind: StoreBacklog},
-	{Where: InError, Text: "Error while dialing", Kind: StoreRefused, Only: re(`dial (?:tcp|unix) \S*(?:` + storeAddress.String() + `)\S* connect: (?:connection refused|no such file)`)},
-	{Where: InError, Text: "retrying of unary invoker failed", Kind: StoreRefused, Only: re(`connection refused|connect: no such file`)},
-	{Where: InError, Text: "retrying of unary invoker failed", Kind: StoreDeadline, Only: re(`DeadlineExceeded`)},
+	{Where: InError, Text: "Error while dialing", Kind: StoreRefused, With: refusals, Only: re(`dial (?:tcp|unix) \S*(?:` + storeAddress.String() + `)\S* connect: (?:connection refused|no such file)`)},
+	{Where: InError, Text: "retrying of unary invoker failed", Kind: StoreRefused, With: refusals},
+	{Where: InError, Text: "retrying of unary invoker failed", Kind: StoreDeadline, With: []string{"DeadlineExceeded"}},
 
 	// The watch cache, if no row above says why.
 	{Where: InError, Text: "unexpected ListAndWatch error", Kind: CacheFailed, Program: APIServer, Subject: re(`cacher \((.*?)\)`)},
@@ -163,9 +165,9 @@ var table = []Row{
 	{Where: InError, Text: "i/o timeout", Kind: APISilent, Only: apiURL},
 	{Where: AtStart, Text: "error retrieving resource lock", Kind: RenewalFailed},
 	{Where: AtStart, Text: "Error retrieving lease lock", Kind: RenewalFailed},
-	{Where: AtStart, Text: "Failed to update lock", Kind: RenewalFailed, Only: notAConflict},
-	{Where: AtStart, Text: "Failed to update lease", Kind: RenewalFailed, Only: notAConflict},
+	{Where: AtStart, Text: "Failed to update lock", Kind: RenewalFailed, With: notAConflict},
+	{Where: AtStart, Text: "Failed to update lease", Kind: RenewalFailed, With: notAConflict},
 }
 
 // notAConflict passes over the lost races that every candidate for a lease logs.
-var notAConflict = re(`time|deadline|refused|etcdserver|rpc error|EOF|connection`)
+var notAConflict = []string{"time", "deadline", "refused", "etcdserver", "rpc error", "EOF", "connection"}
