@@ -42,9 +42,12 @@ func examineConversion(e *episode.Episode) Finding {
 
 // convertedByContrast finds one custom resource whose reads were slow while all else was quick. An admission webhook sees no reads.
 func convertedByContrast(e *episode.Episode, found Finding) Finding {
+	if !isGeneral(e) && !e.In(episode.GroupLane) {
+		return Finding{}
+	}
 	slow := slowRequests(e)
 	resource, n := commonest(slow, resourceOf)
-	if !isGeneral(e) && !e.In(episode.GroupLane) || share(n, len(slow)) < 0.9 || len(e.Calls()) >= episode.Several {
+	if share(n, len(slow)) < 0.9 || len(e.Calls()) >= episode.Several {
 		return Finding{}
 	}
 	one := slow[slices.IndexFunc(slow, func(r *episode.Request) bool { return resourceOf(r) == resource })]

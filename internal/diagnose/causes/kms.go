@@ -24,7 +24,7 @@ func examineEncryption(e *episode.Episode) Finding {
 	}
 	if !e.In(episode.EncryptionLane) {
 		// An audit log does not time encryption, and most clusters encrypt only secrets.
-		if slow := distinct(slowRequests(e), resourceOf); e.In(episode.ServerLane) && slices.Equal(slow, []string{"secrets"}) && !slowest(e.Requests).Traced {
+		if e.In(episode.ServerLane) && slices.Equal(distinct(slowRequests(e), resourceOf), []string{"secrets"}) && !slowest(e.Requests).Traced {
 			return Finding{Fit: NotRuledOut}
 		}
 		return Finding{}

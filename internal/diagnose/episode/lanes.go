@@ -63,10 +63,13 @@ func stallOf(r *Request, stalls []*Episode) *Episode {
 		return mostOverlapping(around(stalls, wait), wait)
 	}
 	hit := r.hit()
-	near := slices.DeleteFunc(around(stalls, hit.Widen(kube.SlowRequest)), func(stall *Episode) bool { return !stall.Severe })
+	var near []*Episode
 	var covered time.Duration
-	for _, stall := range near {
-		covered += stall.Overlap(hit) + kube.SlowRequest
+	for _, stall := range around(stalls, hit.Widen(kube.SlowRequest)) {
+		if stall.Severe {
+			near = append(near, stall)
+			covered += stall.Overlap(hit) + kube.SlowRequest
+		}
 	}
 	if covered < hit.Length()/2 {
 		return nil
@@ -220,12 +223,12 @@ func (e *Episode) absorb(other *Episode) {
 	e.Facts = append(e.Facts, other.Facts...)
 }
 
-// around returns the episodes, of a list in time order, that touch an interval.
+// around returns the episodes, of a list in time order, that touch an interval. It is a part of that list.
 func around(episodes []*Episode, when Interval) []*Episode {
 	first, _ := slices.BinarySearchFunc(episodes, when.Start, func(e *Episode, t time.Time) int { return e.End.Compare(t) })
 	last := first
 	for last < len(episodes) && !episodes[last].Start.After(when.End) {
 		last++
 	}
-	return slices.Clone(episodes[first:last])
+	return episodes[first:last:last]
 }

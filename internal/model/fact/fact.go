@@ -130,7 +130,7 @@ func (w Writer) String() string {
 		program = "the program"
 	}
 	switch {
-	case isAddress(w.Name):
+	case w.Name != "" && isAddress(w.Name):
 		return program + " at " + w.Name
 	case w.Name != "":
 		return w.Name

@@ -35,7 +35,8 @@ func (s *Span) shareOut() []OwnTime {
 		*Span
 		rank int
 	}
-	var spans []ranked
+	const usualSpans = 16 // a request, its block, its steps and their calls
+	spans := make([]ranked, 0, usualSpans)
 	var collect func(*Span, int)
 	collect = func(s *Span, depth int) {
 		spans = append(spans, ranked{s, depth + precedence[s.Text(attr.Layer)]})
@@ -47,7 +48,7 @@ func (s *Span) shareOut() []OwnTime {
 	slices.SortStableFunc(spans, func(a, b ranked) int { return cmp.Compare(b.rank, a.rank) })
 
 	free := []stretch{{s.StartTimestamp(), s.EndTimestamp()}}
-	var own []OwnTime
+	own := make([]OwnTime, 0, len(spans))
 	for _, r := range spans {
 		var taken time.Duration
 		free, taken = take(free, stretch{r.StartTimestamp(), r.EndTimestamp()})

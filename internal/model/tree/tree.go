@@ -168,7 +168,10 @@ func (s *Span) Source() string {
 // Object names what a span is about: an object, a key or a webhook.
 func (s *Span) Object() string {
 	join := func(namespace, name string) string { return strings.Trim(s.Text(namespace)+"/"+s.Text(name), "/") }
-	return cmp.Or(join(attr.ObjectNamespace, attr.ObjectName), join(attr.ReconcileNamespace, attr.ReconcileName),
+	if object := join(attr.ObjectNamespace, attr.ObjectName); object != "" {
+		return object
+	}
+	return cmp.Or(join(attr.ReconcileNamespace, attr.ReconcileName),
 		s.Text(attr.Key), s.Text(attr.Webhook), s.Text(attr.Lease), s.Text(attr.FieldPrefix+"key"), s.Text(attr.FieldPrefix+"type"))
 }
 
