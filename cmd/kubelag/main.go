@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kubelag/kubelag/internal/cli/gcpace"
 	"github.com/kubelag/kubelag/internal/model/words"
 )
 
@@ -26,7 +27,7 @@ const (
 )
 
 func main() {
-	tuneGC()
+	gcpace.Start()
 	os.Exit(execute(interruptible(), commandFor(os.Args)))
 }
 

@@ -19,6 +19,7 @@ var (
 	runs      = flag.Int("runs", 3, "runs of each reader, of which the median counts; 0 leaves them out")
 	scale     = flag.Bool("scale", true, "also compare 0.7 and 7 times that much of all three logs")
 	keep      = flag.String("keep", "", "write the logs to this folder, and leave them there")
+	tapped    = flag.String("tapped", "", "only convert this log, with its facts and traffic; the benchmark runs itself so")
 )
 
 func main() {
@@ -29,6 +30,9 @@ func main() {
 }
 
 func run() (err error) {
+	if *tapped != "" {
+		return convertTapped(*tapped)
+	}
 	dir := *keep
 	if dir == "" {
 		dir, err = os.MkdirTemp("", "kubelag-bench-")
@@ -101,6 +105,7 @@ func compare(dir string, in input) error {
 	return race(in.title, []reader{
 		{"`file_log` with operators", func() (cost, error) { return collect("file_log", logs, "operators: ["+in.operators+"]", path) }},
 		{"`kubelag convert`", func() (cost, error) { return convert(path) }},
+		{"`convert`, with facts and traffic", func() (cost, error) { return measure(nil, "/proc/self/exe", "-tapped", path) }},
 		{"`kubelag` receiver", func() (cost, error) { return collect("kubelag", traces, "", path) }},
 		{"`kubelag` receiver, all signals", func() (cost, error) { return collect("kubelag", allSignals, "", path) }},
 		{"`kubelag explain`", func() (cost, error) { return kubelag("explain", path) }},

@@ -3,13 +3,9 @@
 package main
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.opentelemetry.io/collector/pdata/ptrace"
-
-	"github.com/kubelag/kubelag/converter"
 )
 
 // BenchmarkConvert is convert within the test's process, for -cpuprofile.
@@ -20,22 +16,8 @@ func BenchmarkConvert(b *testing.B) {
 			path, err := in.write(b.TempDir(), 100e6)
 			require.NoError(b, err)
 			for b.Loop() {
-				convertHere(b, path)
+				require.NoError(b, convertHere(b.Context(), path, nil))
 			}
 		})
-	}
-}
-
-func convertHere(b *testing.B, path string) {
-	b.Helper()
-	file, err := os.Open(path)
-	require.NoError(b, err)
-	defer file.Close()
-	batch, err := converter.NewBatch(converter.Settings{})
-	require.NoError(b, err)
-	defer batch.Close()
-	require.NoError(b, batch.Read(b.Context(), converter.Source{Path: path}, file))
-	for _, err := range batch.Marshaled(b.Context(), &ptrace.ProtoMarshaler{}) {
-		require.NoError(b, err)
 	}
 }

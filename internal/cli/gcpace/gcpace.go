@@ -1,4 +1,5 @@
-package main
+// Package gcpace suits the garbage collector to a conversion, which makes much and keeps little.
+package gcpace
 
 import (
 	"os"
@@ -16,8 +17,8 @@ const (
 	leastLimitPercent = 150
 )
 
-// tuneGC suits the garbage collector to a conversion, which makes much and keeps little. The user's own settings win.
-func tuneGC() {
+// Start paces the collector for the rest of the process. The user's own settings win.
+func Start() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		paceGC([]metrics.Sample{{Name: "/gc/heap/live:bytes"}})
 	}
