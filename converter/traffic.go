@@ -110,7 +110,7 @@ func (c *counter) deliver(log traffic.Log, s *record.Summary[string], origin *re
 	if r.Verb == "create" {
 		r.Created = s.Name
 	}
-	if log != traffic.AuditLog {
+	if log == traffic.HTTPLog { // the other two have the audit log's verb
 		r.Verb = r.Details().Verb(r.Verb)
 	}
 	r.Hidden = !c.filter.keepsRequest(r)

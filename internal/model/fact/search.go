@@ -11,8 +11,10 @@ const (
 	gram = 4
 	// stride is the most that can lie between two looks, if a text of seven bytes is to get one.
 	stride = 4
-	// sieveBits gives a table that stays in the cache, and that is mostly empty.
-	sieveBits = 11
+	// sieveBits gives a table so empty that the hundred looks at a long warning seldom hit a row by chance.
+	sieveBits = 14
+	// shortestRare is the length below which a text, such as " failed", is in too many warnings to tell rows apart.
+	shortestRare = 12
 )
 
 // sieve takes up to 64 rows, whose texts have at least gram+stride-1 bytes. A test holds the table to that.
@@ -40,7 +42,7 @@ func (s *sieve) add(row *Row) {
 
 // telling lists the texts that a sieve knows a row by. A row has With because its Text is in harmless lines too.
 func (row *Row) telling() []string {
-	isShort := func(text string) bool { return len(text) < gram+stride-1 }
+	isShort := func(text string) bool { return len(text) < shortestRare }
 	if row.With == nil || slices.ContainsFunc(row.With, isShort) {
 		return []string{row.Text}
 	}
