@@ -1,5 +1,7 @@
 package converter
 
+import "github.com/kubelag/kubelag/converter/internal/join"
+
 // relay lets a Batch's tap work on a core of its own, beside the join. The
 // calls keep their order, and all come from one goroutine.
 type relay struct {
@@ -12,6 +14,7 @@ type relay struct {
 // relayed is a call, or else a request for the counter. Those are too many to make a closure for each.
 type relayed struct {
 	call    func()
+	traced  *join.Request
 	request counted
 }
 
@@ -35,9 +38,12 @@ func (r *relay) run() {
 	defer close(r.done)
 	for group := range r.full {
 		for i := range group {
-			if next := &group[i]; next.call != nil {
+			switch next := &group[i]; {
+			case next.call != nil:
 				next.call()
-			} else {
+			case next.traced != nil:
+				r.counter.addTraced(next.traced)
+			default:
 				r.counter.add(&next.request.Summary, next.request.Origin, next.request.Line)
 			}
 		}

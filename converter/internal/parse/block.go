@@ -53,7 +53,11 @@ func parseBlock(text *blockText, frame *logLine, hint *calendar.Hint) (*record.R
 	if err := readItems(r, body, frame); err != nil {
 		return nil, err
 	}
-	b.Walk(func(it *record.Item) { b.AuditID = cmp.Or(b.AuditID, it.Fields.Get("audit-id")) })
+	b.Walk(func(it *record.Item) {
+		if b.AuditID == "" {
+			b.AuditID = it.Fields.Get("audit-id")
+		}
+	})
 	return r, nil
 }
 

@@ -134,7 +134,9 @@ func (n *node) addBlock(block *node) {
 
 // settle makes every child start within its parent.
 func (n *node) settle() {
-	slices.SortStableFunc(n.children, func(a, b *node) int { return cmp.Compare(a.start, b.start) })
+	if len(n.children) > 1 {
+		slices.SortStableFunc(n.children, func(a, b *node) int { return cmp.Compare(a.start, b.start) })
+	}
 	for _, c := range n.calls {
 		n.end = max(n.end, c.Start.Add(-c.Offset))
 	}

@@ -120,7 +120,9 @@ var dialed = regexp.MustCompile(`(?:dial (?:tcp|unix) |->)(\S+): `)
 func (row *Row) read(message string) Fact {
 	f := Fact{Kind: row.Kind, Count: 1, Writer: Writer{Program: row.Program}, Failure: FailureOf(message)}
 	f.Subject = firstGroup(row.Subject, message)
-	f.Length = parseLength(firstGroup(row.Length, message))
+	if row.Length != nil {
+		f.Length = parseLength(firstGroup(row.Length, message))
+	}
 	// Most failures name no address, and the pattern is slow to find that out.
 	if f.Failure != "" && (strings.Contains(message, "dial ") || strings.Contains(message, "->")) {
 		f.Address = firstGroup(dialed, message)
