@@ -88,18 +88,20 @@ func (b *Batch) parse(c *chunk) {
 	c.records = slices.Grow(c.records, len(c.entries))[:len(c.entries)]
 	found := 0
 	for i := range c.entries {
-		p := &c.records[found]
-		if !c.parser.Parse(&c.entries[i], &p.Parsed) {
-			continue
+		if c.parser.Parse(&c.entries[i], &c.records[found].Parsed) {
+			found++
 		}
+	}
+	c.records = c.records[:found]
+	// In one loop, the code that parses and the code that packs would push each other out of the core's cache.
+	for i := range c.records {
+		p := &c.records[i]
 		start := len(c.packed)
 		if p.IsSound() {
 			c.packed = c.packer.Append(c.packed, p.Record)
 		}
 		p.data = c.packed[start:]
-		found++
 	}
-	c.records = c.records[:found]
 	b.storeChunk(c, &counts)
 	c.entries, c.records, c.summaries, c.packed = c.entries[:0], c.records[:0], c.summaries[:0], c.packed[:0]
 }
