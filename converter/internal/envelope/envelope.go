@@ -195,6 +195,10 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.deliver(w, shape)
 		return
 	}
+	if isHealthCheck(w.text) {
+		u.deliver(w, Other)
+		return
+	}
 	_ = u.unwrapCRI(w) ||
 		u.unwrapTimestamp(w) ||
 		u.unwrapJSON(w) ||
@@ -206,6 +210,11 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.unwrapAnyPrefix(w) ||
 		u.unwrapLogrusTerminal(w) ||
 		u.deliver(w, Other)
+}
+
+// isHealthCheck knows "[-]etcd failed: …", which a sick apiserver logs at each probe. A second bracket may be a pasted klog header's.
+func isHealthCheck(text []byte) bool {
+	return (hasPrefix(text, "[-]") || hasPrefix(text, "[+]")) && !hasPrefix(text[len("[-]"):], " ") && bytes.IndexByte(text[len("[-]"):], ']') < 0
 }
 
 func (u *Unwrapper) deliver(w *wrapped, shape Shape) bool {

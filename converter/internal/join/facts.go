@@ -115,7 +115,9 @@ func (f *Facts) fillFromBlock(b *record.Block, isHandler bool) {
 
 // StepError returns the error that a step reports, or "".
 func StepError(it *record.Item) string {
-	if err := it.Fields.Get("err", "error"); err != "<nil>" {
+	// An error's text runs to the end of its line, so only the last field can be one.
+	last := it.Fields[max(len(it.Fields)-1, 0):]
+	if err := last.Get("err", "error"); err != "<nil>" {
 		return err
 	}
 	return ""
