@@ -347,6 +347,7 @@ var shapes = map[string]struct {
 	"Ansible":                    {stacked(framed(`{"changed":true,"stdout_lines":[`, "$JSON", ",", "]}"), prettyPrinted, framed("ok: [cp1] => ", "$TEXT", "\n", "")), 0},
 	"minikube logs":              {framed("* \n* ==> $PROGRAM [0a1b2c3d4e5f] <==\n", "* $TEXT", "\n", "\n* \n* ==> kernel <==\n* up 1 min"), 0},
 	"cluster-info dump":          {framed("{\n    \"kind\": \"PodList\",\n    \"items\": []\n}\n==== START logs for container $PROGRAM of pod kube-system/$POD ====\n", "$TEXT", "\n", "==== END logs for container $PROGRAM of pod kube-system/$POD ===="), saysPod | saysNode},
+	"behind a health check":      {eachLine("[+]ping ok $TEXT"), 0},
 	"cat -n":                     {eachLine("   117\t$TEXT"), 0},
 	"Markdown":                   {framed("### What happened\n\nTime, message\n> ```text\n", "> $TEXT  ", "\n", "\n> ```"), 0},
 	"Markdown code spans":        {eachLine("- `$TEXT`"), 0},

@@ -212,9 +212,14 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.deliver(w, Other)
 }
 
-// isHealthCheck knows "[-]etcd failed: …", which a sick apiserver logs at each probe. A second bracket may be a pasted klog header's.
+// isHealthCheck knows "[-]etcd failed: …", which a sick apiserver logs at each probe, and which is no wrapper.
 func isHealthCheck(text []byte) bool {
-	return (hasPrefix(text, "[-]") || hasPrefix(text, "[+]")) && !hasPrefix(text[len("[-]"):], " ") && bytes.IndexByte(text[len("[-]"):], ']') < 0
+	if !hasPrefix(text, "[-]") && !hasPrefix(text, "[+]") {
+		return false
+	}
+	// A paste may have put a klog line or a JSON record behind it, and a script may mark its output with "[+] ".
+	rest := text[len("[-]"):]
+	return bytes.IndexByte(rest, ']') < 0 && bytes.IndexByte(rest, '{') < 0 && !hasPrefix(rest, " ")
 }
 
 func (u *Unwrapper) deliver(w *wrapped, shape Shape) bool {

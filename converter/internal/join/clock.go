@@ -186,7 +186,7 @@ func (x *waitIndex) vote(c *Call) (v vote, ok bool) {
 func (k *clock) add(v vote) {
 	k.Votes = append(k.Votes, v)
 	if len(k.Votes) > maxVotes {
-		k.Votes = slices.Delete(k.Votes, 0, 1)
+		k.Votes = k.Votes[1:]
 	}
 	k.estimates = nil
 }
