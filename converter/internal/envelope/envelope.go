@@ -195,7 +195,7 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.deliver(w, shape)
 		return
 	}
-	if isHealthCheck(w.text) {
+	if IsHealthCheck(w.text) {
 		u.deliver(w, Other)
 		return
 	}
@@ -212,8 +212,8 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.deliver(w, Other)
 }
 
-// isHealthCheck knows "[-]etcd failed: …", which a sick apiserver logs at each probe, and which is no wrapper.
-func isHealthCheck(text []byte) bool {
+// IsHealthCheck knows "[-]etcd failed: …", which a sick apiserver logs at each probe, and which is no wrapper.
+func IsHealthCheck(text []byte) bool {
 	if !hasPrefix(text, "[-]") && !hasPrefix(text, "[+]") {
 		return false
 	}

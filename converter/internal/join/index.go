@@ -33,9 +33,11 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 			byStream[w.stream] = x
 			indexes = append(indexes, x)
 		}
-		onKey := waits[i : i+1 : i+1] // most keys have one wait, which needs no list of its own
-		if earlier := x.byKey[w.scope][w.key]; earlier != nil {
-			onKey = append(earlier, w)
+		onKey := x.byKey[w.scope][w.key]
+		if onKey == nil {
+			onKey = waits[i : i+1 : i+1] // most keys have one wait, which needs no list of its own
+		} else {
+			onKey = append(onKey, w)
 		}
 		x.byKey[w.scope][w.key] = onKey
 		if w.writes {

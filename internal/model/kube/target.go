@@ -60,13 +60,11 @@ func ParsePath(path string) Target {
 	// Anything deeper is a proxied path.
 	var segments [11]string
 	parts := segments[:0]
-	for rest := strings.Trim(path, "/"); len(parts) < len(segments)-2; {
-		end := strings.IndexByte(rest, '/')
-		if end < 0 {
-			parts = append(parts, rest)
+	for part := range strings.SplitSeq(strings.Trim(path, "/"), "/") {
+		parts = append(parts, part)
+		if len(parts) == len(segments)-2 {
 			break
 		}
-		parts, rest = append(parts, rest[:end]), rest[end+1:]
 	}
 	switch {
 	case len(parts) > 2 && parts[0] == "api":
