@@ -90,7 +90,11 @@ func (l *logLine) decode(e *Entry) {
 	text := plainSpaces(e.Text)
 	switch e.Shape {
 	case envelope.Klog:
-		l.decodeKlog(text)
+		message := l.decodeKlogHeader(text)
+		// A remark is quoted as it stands, and needs only its time.
+		if e.Format != remarkFormat || l.Time == 0 {
+			l.decodeKlogMessage(message)
+		}
 	case envelope.ZapJSON:
 		l.decodeJSON(text)
 	case envelope.Console:
@@ -226,7 +230,7 @@ func (l *logLine) decodeCapnslog(text string) {
 
 var klogLevels = [256]string{'I': "info", 'W': "warn", 'E': "error", 'F': "fatal"}
 
-func (l *logLine) decodeKlog(text string) {
+func (l *logLine) decodeKlogHeader(text string) (message string) {
 	header, message := cutByte(text, ']')
 	if header != "" {
 		l.Level = klogLevels[header[0]]
@@ -239,7 +243,7 @@ func (l *logLine) decodeKlog(text string) {
 	pid, caller := cutByte(space.trimLeft(rest), ' ')
 	l.PID, _ = strconv.Atoi(pid)
 	l.Caller = caller
-	l.decodeKlogMessage(space.trimLeft(message))
+	return space.trimLeft(message)
 }
 
 // klogTime reads "I0304 10:00:01.200400" into the placeholder year.

@@ -10,9 +10,9 @@ import (
 
 // index holds the table in the form in which lines are searched.
 type index struct {
-	byFirstByte [256][]*Row
-	inError     sieve
-	fromHost    sieve
+	byOpening [256][]*Row
+	inError   sieve
+	fromHost  sieve
 }
 
 var rows = indexTable()
@@ -23,7 +23,7 @@ func indexTable() *index {
 		row := &table[i]
 		switch row.Where {
 		case AtStart:
-			x.byFirstByte[row.Text[0]] = append(x.byFirstByte[row.Text[0]], row)
+			x.byOpening[openingOf(row.Text)] = append(x.byOpening[openingOf(row.Text)], row)
 		case InError:
 			x.inError.add(row)
 		case FromHost:
@@ -32,6 +32,9 @@ func indexTable() *index {
 	}
 	return x
 }
+
+// openingOf mixes a text's first two bytes. The first alone is shared by too many rows.
+func openingOf(text string) byte { return text[0] + 31*text[1] }
 
 // Texts lists the fixed text of every row.
 func Texts() []string {
@@ -76,10 +79,10 @@ func candidates(where Where, message string, room []*Row) []*Row {
 		return sift(&rows.inError, message, room)
 	case where == FromHost:
 		return sift(&rows.fromHost, message, room)
-	case len(message) == 0:
+	case len(message) < 2:
 		return nil
 	}
-	return rows.byFirstByte[message[0]]
+	return rows.byOpening[openingOf(message)]
 }
 
 // startOfWords skips the quote that opens a structured message, and the member's id that opens one of raft's.
