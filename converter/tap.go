@@ -48,14 +48,9 @@ func newTapper(s Settings) *tapper {
 
 // countTraced takes a request as traffic, if nothing but its Trace block shows it.
 func (t *tapper) countTraced(finished join.Tree) {
-	if !t.countsBlocks || finished.Request == nil || !finished.Request.IsRequest() {
-		return
+	if t.countsBlocks && finished.Request != nil && finished.Request.IsRequest() {
+		t.inTurn(func() { t.counter.addTraced(finished.Request) })
 	}
-	if t.relay == nil {
-		t.counter.addTraced(finished.Request)
-		return
-	}
-	t.relay.add(relayed{traced: finished.Request})
 }
 
 // count takes a request of the traffic.

@@ -1,7 +1,5 @@
 package converter
 
-import "github.com/kubelag/kubelag/converter/internal/join"
-
 // relay lets a Batch's tap work on a core of its own, beside the join. The
 // calls keep their order, and all come from one goroutine.
 type relay struct {
@@ -14,7 +12,6 @@ type relay struct {
 // relayed is a call, or else a request for the counter. Those are too many to make a closure for each.
 type relayed struct {
 	call    func()
-	traced  *join.Request
 	request counted
 }
 
@@ -38,12 +35,9 @@ func (r *relay) run() {
 	defer close(r.done)
 	for group := range r.full {
 		for i := range group {
-			switch next := &group[i]; {
-			case next.call != nil:
+			if next := &group[i]; next.call != nil {
 				next.call()
-			case next.traced != nil:
-				r.counter.addTraced(next.traced)
-			default:
+			} else {
 				r.counter.add(&next.request.Summary, next.request.Origin, next.request.Line)
 			}
 		}

@@ -28,40 +28,25 @@ func (p *Proto) Add(s *Span) {
 		p.resources = append(p.resources, s.Resource)
 	}
 	if i == len(p.scopes) {
-		p.scopes = append(p.scopes, make(message, headRoom))
+		p.scopes = append(p.scopes, nil)
 	}
 	p.scopes[i] = p.scopes[i].span(s)
 }
 
-// Take returns the request, which is valid until the next Add, and starts a new one.
+// Take returns the request, which is valid until the next Take, and starts a new one.
 func (p *Proto) Take() []byte {
-	var out message
-	p.request = p.request[:0]
+	out := p.request[:0]
 	for i, r := range p.resources {
-		out = p.scopes[i].enclose(r)
-		p.scopes[i] = p.scopes[i][:headRoom]
-		// The spans of a lone resource need no copy.
-		if len(p.resources) > 1 {
-			p.request = append(p.request, out...)
-			out = p.request
-		}
+		scope := message{}.bytes(1, message{}.text(1, r.Scope))
+		resource := message{}.bytes(1, message{}.attributes(1, &r.Attributes))
+		scopeSpans := len(p.scopes[i]) + len(scope)
+		out = out.header(1, 1+protowire.SizeBytes(scopeSpans)+len(resource)).header(2, scopeSpans)
+		out = append(append(append(out, p.scopes[i]...), scope...), resource...)
+		p.scopes[i] = p.scopes[i][:0]
 	}
 	p.resources = p.resources[:0]
+	p.request = out
 	return out
-}
-
-// headRoom is left before a resource's spans, for the two tags and lengths that enclose them.
-const headRoom = 2 * (1 + binary.MaxVarintLen64)
-
-// enclose makes the spans of one resource a field of the request.
-func (m message) enclose(r *Resource) message {
-	m = m.bytes(1, message{}.text(1, r.Scope))
-	scopeSpans := len(m) - headRoom
-	resource := message{}.bytes(1, message{}.attributes(1, &r.Attributes))
-	head := message{}.header(1, 1+protowire.SizeBytes(scopeSpans)+len(resource)).header(2, scopeSpans)
-	m = append(m, resource...)[headRoom-len(head):]
-	copy(m, head)
-	return m
 }
 
 // message is protobuf that is being written. Every field's number is below 16, so its tag is one byte.

@@ -195,10 +195,6 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.deliver(w, shape)
 		return
 	}
-	if IsHealthCheck(w.text) {
-		u.deliver(w, Other)
-		return
-	}
 	_ = u.unwrapCRI(w) ||
 		u.unwrapTimestamp(w) ||
 		u.unwrapJSON(w) ||
@@ -210,16 +206,6 @@ func (u *Unwrapper) peel(w *wrapped) {
 		u.unwrapAnyPrefix(w) ||
 		u.unwrapLogrusTerminal(w) ||
 		u.deliver(w, Other)
-}
-
-// IsHealthCheck knows "[-]etcd failed: …", which a sick apiserver logs at each probe, and which is no wrapper.
-func IsHealthCheck(text []byte) bool {
-	if !hasPrefix(text, "[-]") && !hasPrefix(text, "[+]") {
-		return false
-	}
-	// A paste may have put a klog line or a JSON record behind it, and a script may mark its output with "[+] ".
-	rest := text[len("[-]"):]
-	return bytes.IndexByte(rest, ']') < 0 && bytes.IndexByte(rest, '{') < 0 && !hasPrefix(rest, " ")
 }
 
 func (u *Unwrapper) deliver(w *wrapped, shape Shape) bool {

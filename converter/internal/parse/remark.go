@@ -86,7 +86,7 @@ var kernelPrefix = regexp.MustCompile(`^\[(?: *\+?\d+\.\d{6}|\pL{3} ?[ \d]?\d \d
 // kernelTime reads dmesg's prefix. "dmesg -T" gives the time. "dmesg -H" gives the
 // minute, and then only how much later each line came. Plain dmesg gives no time of day.
 func (s *Scanner) kernelTime(text []byte) (wall record.Time, doubt record.Doubt, isKernel bool) {
-	if !hasPrefix(text, "[") || envelope.IsHealthCheck(text) {
+	if !hasPrefix(text, "[") || hasPrefix(text, "[-]") || hasPrefix(text, "[+]") { // those are the lines of a health check
 		return 0, 0, false
 	}
 	prefix := kernelPrefix.Find(text)
