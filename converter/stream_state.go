@@ -63,7 +63,7 @@ func (s *Stream) Save(w io.Writer) error {
 		inPieces(&saved.Floating, func(list []waiting) savedStream { return savedStream{Floating: list} }),
 		inPieces(&saved.Waiting, func(list []waiting) savedStream { return savedStream{Waiting: list} }),
 		inPieces(&saved.Traffic, func(list []waiting) savedStream { return savedStream{Traffic: list} }),
-		inPieces(&saved.Join.Lines, func(list []*join.Call) savedStream { return savedStream{Join: join.State{Lines: list}} }),
+		inPieces(&saved.Join.Lines, func(list []join.Line) savedStream { return savedStream{Join: join.State{Lines: list}} }),
 		inPieces(&saved.Join.Calls, func(list []*join.Call) savedStream { return savedStream{Join: join.State{Calls: list}} }),
 		inPieces(&saved.Join.Requests, func(list []*join.Request) savedStream { return savedStream{Join: join.State{Requests: list}} }),
 		inPieces(&saved.Join.Recent, func(list []*join.Recent) savedStream { return savedStream{Join: join.State{Recent: list}} }),

@@ -30,9 +30,6 @@ type Call struct {
 	// Evidence and Confidence say why the call is in a request's tree.
 	Evidence   string  `json:"evidence,omitempty"`
 	Confidence float64 `json:"confidence,omitempty"`
-
-	merged   [record.SQLLine]*Call
-	isMerged bool
 }
 
 // Candidate is a request that fits a call about as well as another does.
@@ -51,45 +48,8 @@ func (c *Call) canJoin() bool {
 	return !c.Call.Census && (op == record.Range || op == record.Transaction || op == record.LeaseGrant)
 }
 
-// mergeLines makes calls of the lines that were admitted up to a second.
-func (j *Joiner) mergeLines(upTo second) {
-	if len(j.Lines) == 0 || j.Lines[0].Admitted > upTo {
-		return
-	}
-	j.pairing.pairAll(j.Lines)
-	// A call is due with its first line, and takes its later ones along.
-	for _, c := range j.Lines {
-		if !c.isMerged && c.firstAdmitted() <= upTo {
-			j.completeCall(c)
-		}
-	}
-	j.Lines = slices.DeleteFunc(j.Lines, func(c *Call) bool { return c.Due != 0 })
-}
-
-func (c *Call) firstAdmitted() second {
-	first := c.Admitted
-	for _, line := range c.merged {
-		if line != nil {
-			first = min(first, line.Admitted)
-		}
-	}
-	return first
-}
-
-func (j *Joiner) completeCall(c *Call) {
-	c.ID() // it is kept in the record, which other goroutines may only read
+func (j *Joiner) addCall(c *Call) {
 	c.Due = c.Admitted + callWait
-	for _, line := range c.merged {
-		if line != nil {
-			line.Due = c.Due
-			c.Size += line.Size / 2
-			absorb(c.Call, line.Call)
-		}
-	}
-	c.merged = [record.SQLLine]*Call{}
-	if v := c.Call; v.From == record.TraceLine && v.Operation == record.Range && v.Hit == record.Unsaid && len(v.Steps) > 0 && v.Key != "" {
-		v.Error = cmp.Or(v.Error, "the read failed")
-	}
 	j.Counts.Calls++
 	if c.canJoin() {
 		j.Counts.Joinable++
@@ -100,23 +60,6 @@ func (j *Joiner) completeCall(c *Call) {
 	j.Calls = append(j.Calls, c)
 	j.callBytes += c.Size
 	j.firstDue = min(j.firstDue, c.Due)
-}
-
-func absorb(c, line *record.Call) {
-	if line.Key != "" && (c.Key == "" || c.Operation == record.Transaction) {
-		c.Key, c.RangeEnd = line.Key, line.RangeEnd
-	}
-	fillIn(&c.Intent, line.Intent)
-	fillIn(&c.Hit, line.Hit)
-	fillIn(&c.Rows, line.Rows)
-	fillIn(&c.Bytes, line.Bytes)
-	fillIn(&c.Method, line.Method)
-	fillIn(&c.Remote, line.Remote)
-	fillIn(&c.Query, line.Query)
-	c.Census = c.Census || line.Census
-	if line.Error != "" {
-		c.Error = line.Error
-	}
 }
 
 // finishCalls sends the calls that no request has claimed, each as a trace of its own.

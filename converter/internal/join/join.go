@@ -83,7 +83,7 @@ type Counts struct {
 // State is everything that the join holds.
 type State struct {
 	Now        second                     `json:"now,omitempty"`
-	Lines      []*Call                    `json:"lines,omitempty"`
+	Lines      []Line                     `json:"lines,omitempty"`
 	Calls      []*Call                    `json:"calls,omitempty"`
 	Requests   []*Request                 `json:"requests,omitempty"`
 	Events     []*Event                   `json:"events,omitempty"`
@@ -184,7 +184,7 @@ func (j *Joiner) Add(entry Entry) {
 	j.held += r.Size
 	switch {
 	case r.Call != nil:
-		j.Lines = append(j.Lines, &Call{Record: r, Admitted: j.Now})
+		j.Lines = append(j.Lines, Line{Record: r, Admitted: j.Now})
 	case r.RoundTrip() != nil:
 		j.addRoundTrip(r)
 	case r.Event != nil:

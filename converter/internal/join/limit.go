@@ -9,7 +9,10 @@ const (
 
 func (j *Joiner) measure() {
 	j.held = seenSize*(len(j.Seen[0])+len(j.Seen[1])) + stallSize*j.Stalls.count() + j.Reconciles.size()
-	j.held += j.callBytes + sizeOf(j.Lines)
+	j.held += j.callBytes
+	for i := range j.Lines {
+		j.held += j.Lines[i].Size
+	}
 	for _, q := range j.Requests {
 		j.held += q.Size
 	}

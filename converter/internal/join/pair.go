@@ -14,7 +14,7 @@ import (
 
 // pairing is memory that each second uses again.
 type pairing struct {
-	stats, reads, applies []*Call
+	stats, reads, applies []*Line
 	outers                []outer
 }
 
@@ -25,7 +25,7 @@ const usualLines = 4096
 // beside its pointer, so that sorting and searching stay in the cache.
 type outer struct {
 	at record.Time
-	*Call
+	*Line
 	// best is the line that fits it best so far.
 	best bid
 }
@@ -44,9 +44,9 @@ func (b bid) beats(other bid) bool {
 
 // nesting is how one kind of line lies within another.
 type nesting struct {
-	at func(*Call) record.Time
+	at func(*Line) record.Time
 	// cost is never less than the distance between the two lines' times.
-	cost func(line, outer *Call) (time.Duration, bool)
+	cost func(line, outer *Line) (time.Duration, bool)
 }
 
 var (
@@ -55,38 +55,40 @@ var (
 	applyNesting = nesting{endOf, applyCost}
 )
 
-func startOf(c *Call) record.Time { return c.Start }
-func endOf(c *Call) record.Time   { return c.End() }
+func startOf(l *Line) record.Time { return l.Start }
+func endOf(l *Line) record.Time   { return l.End() }
 
 // pairAll sets merged and isMerged. The lines of one call share no id. They nest: stats ⊃ trace ⊃ apply.
-func (p *pairing) pairAll(lines []*Call) {
+func (p *pairing) pairAll(lines []Line) {
 	*p = pairing{p.stats[:0], p.reads[:0], p.applies[:0], p.outers[:0]}
-	for _, c := range lines {
-		c.merged = [record.SQLLine]*Call{}
-		c.isMerged = false
-		switch v := c.Call; {
+	for i := range lines {
+		l := &lines[i]
+		l.merged = [record.SQLLine]*Line{}
+		l.isMerged = false
+		switch v := l.Call; {
 		case v.From == record.TraceLine:
-			p.outers = append(p.outers, outer{Call: c})
+			p.outers = append(p.outers, outer{Line: l})
 		case v.From == record.ApplyLine && v.ApplyOnly:
-			p.applies = append(p.applies, c)
+			p.applies = append(p.applies, l)
 		case v.From == record.ApplyLine:
-			p.reads = append(p.reads, c)
+			p.reads = append(p.reads, l)
 		case v.From == record.StatsLine:
-			p.stats = append(p.stats, c)
+			p.stats = append(p.stats, l)
 		}
 	}
 	p.pairLines(p.stats, statsNesting)
-	for _, c := range p.stats {
-		if !c.isMerged {
-			p.outers = append(p.outers, outer{Call: c})
+	for _, l := range p.stats {
+		if !l.isMerged {
+			p.outers = append(p.outers, outer{Line: l})
 		}
 	}
 	p.pairLines(p.reads, readNesting)
 	// Lines come in the order of their ends, which leaves the last sort nothing to do.
 	p.outers = p.outers[:0]
-	for _, c := range lines {
-		if from := c.Call.From; from == record.TraceLine || from == record.StatsLine && !c.isMerged {
-			p.outers = append(p.outers, outer{Call: c})
+	for i := range lines {
+		l := &lines[i]
+		if from := l.Call.From; from == record.TraceLine || from == record.StatsLine && !l.isMerged {
+			p.outers = append(p.outers, outer{Line: l})
 		}
 	}
 	p.pairLines(p.applies, applyNesting)
@@ -103,13 +105,13 @@ const neighbours = 12
 // Stats lines that start at 1.0020 and 1.0030 s both fit around a trace that
 // starts at 1.0031 s. The second is nearer and takes it from the first, which
 // then goes to the trace that starts at 1.0021 s.
-func (p *pairing) pairLines(lines []*Call, n nesting) {
+func (p *pairing) pairLines(lines []*Line, n nesting) {
 	if len(lines) == 0 {
 		return
 	}
 	for i := range p.outers {
 		o := &p.outers[i]
-		o.at, o.best = n.at(o.Call), noBid
+		o.at, o.best = n.at(o.Line), noBid
 	}
 	slices.SortFunc(p.outers, func(a, b outer) int {
 		if a.at != b.at {
@@ -131,7 +133,7 @@ func (p *pairing) pairLines(lines []*Call, n nesting) {
 }
 
 // offer gives a line the best of the outer ones that have no better line. It returns the place of the line that it displaces.
-func (p *pairing) offer(line *Call, place int, n nesting) (displaced int) {
+func (p *pairing) offer(line *Line, place int, n nesting) (displaced int) {
 	t, outers := n.at(line), p.outers
 	nearest := sort.Search(len(outers), func(i int) bool { return outers[i].at >= t })
 	best := noBid
@@ -141,9 +143,9 @@ func (p *pairing) offer(line *Call, place int, n nesting) (displaced int) {
 			if o.at.Sub(t).Abs() > min(2*lineLag, best.cost) {
 				break
 			}
-			cost, fits := n.cost(line, o.Call)
+			cost, fits := n.cost(line, o.Line)
 			isBetter := fits && bid{cost, i}.beats(best) && bid{cost, place}.beats(o.best)
-			if isBetter && o.merged[line.Call.From] == nil && sameCall(line, o.Call) {
+			if isBetter && o.merged[line.Call.From] == nil && sameCall(line, o.Line) {
 				best = bid{cost, i}
 			}
 		}
@@ -157,7 +159,7 @@ func (p *pairing) offer(line *Call, place int, n nesting) (displaced int) {
 	return displaced
 }
 
-func sameCall(line, outer *Call) bool {
+func sameCall(line, outer *Line) bool {
 	key := outer.Call.Key
 	if stats := outer.merged[record.StatsLine]; stats != nil && stats.Call.Key != "" {
 		key = stats.Call.Key
@@ -174,7 +176,7 @@ const (
 )
 
 // statsCost fits a stats line around a trace: the nearest start, then the duration.
-func statsCost(stats, trace *Call) (time.Duration, bool) {
+func statsCost(stats, trace *Line) (time.Duration, bool) {
 	late, longer := trace.Start.Sub(stats.Start), stats.Length-trace.Length
 	slack := time.Microsecond
 	if stats.Start%record.Time(tick) == 0 && trace.Start%record.Time(tick) == 0 {
@@ -185,13 +187,13 @@ func statsCost(stats, trace *Call) (time.Duration, bool) {
 }
 
 // readCost fits the warning of a read, which includes the raft wait, into the call.
-func readCost(apply, outer *Call) (time.Duration, bool) {
+func readCost(apply, outer *Line) (time.Duration, bool) {
 	late, shorter := apply.Start.Sub(outer.Start), outer.Length-apply.Length
 	return late.Abs() + shorter.Abs(), late >= -tick && late <= lineLag && shorter >= -tick
 }
 
 // applyCost fits the warning of a write to what is left of the call after the raft wait.
-func applyCost(apply, outer *Call) (time.Duration, bool) {
+func applyCost(apply, outer *Line) (time.Duration, bool) {
 	early := outer.End().Sub(apply.End())
 	fits := apply.Start >= outer.Start.Add(-tick) && early >= -lineLag && early <= 2*lineLag
 	if outer.Call.From != record.TraceLine {

@@ -13,10 +13,10 @@ import (
 )
 
 // pairPlainly tries every pair, and takes the best fits first. It returns each trace's stats line.
-func pairPlainly(stats, traces []*Call) map[*Call]*Call {
+func pairPlainly(stats, traces []*Line) map[*Line]*Line {
 	type pair struct {
 		cost         time.Duration
-		stats, trace *Call
+		stats, trace *Line
 	}
 	var pairs []pair
 	for _, s := range stats {
@@ -27,7 +27,7 @@ func pairPlainly(stats, traces []*Call) map[*Call]*Call {
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(a.cost, b.cost) })
-	statsOf, taken := map[*Call]*Call{}, map[*Call]bool{}
+	statsOf, taken := map[*Line]*Line{}, map[*Line]bool{}
 	for _, p := range pairs {
 		if statsOf[p.trace] == nil && !taken[p.stats] {
 			statsOf[p.trace], taken[p.stats] = p.stats, true
@@ -36,12 +36,21 @@ func pairPlainly(stats, traces []*Call) map[*Call]*Call {
 	return statsOf
 }
 
+func only(lines []Line, from record.CallLine) (found []*Line) {
+	for i := range lines {
+		if lines[i].Call.From == from {
+			found = append(found, &lines[i])
+		}
+	}
+	return found
+}
+
 func TestOffersGiveThePairsOfTheBestFitsFirst(t *testing.T) {
 	random, origin := rand.New(rand.NewPCG(1, 2)), &record.Origin{}
 	// No more than neighbours, so that every rival is compared.
-	lines := func(from record.CallLine) (lines []*Call) {
+	linesOf := func(from record.CallLine) (lines []Line) {
 		for range 1 + random.IntN(neighbours) {
-			lines = append(lines, &Call{Record: &record.Record{
+			lines = append(lines, Line{Record: &record.Record{
 				Origin: origin, Start: record.Time(random.Int64N(int64(2 * lineLag))), Length: time.Duration(random.Int64N(int64(time.Second))),
 				Call: &record.Call{From: from, Operation: record.Range, Key: []string{"", "/a", "/b"}[random.IntN(3)]},
 			}})
@@ -50,9 +59,10 @@ func TestOffersGiveThePairsOfTheBestFitsFirst(t *testing.T) {
 	}
 	paired := 0
 	for range 500 {
-		stats, traces := lines(record.StatsLine), lines(record.TraceLine)
+		lines := slices.Concat(linesOf(record.StatsLine), linesOf(record.TraceLine))
+		stats, traces := only(lines, record.StatsLine), only(lines, record.TraceLine)
 		want := pairPlainly(stats, traces)
-		new(pairing).pairAll(slices.Concat(stats, traces))
+		new(pairing).pairAll(lines)
 		for _, trace := range traces {
 			require.Same(t, want[trace], trace.merged[record.StatsLine])
 		}

@@ -9,7 +9,7 @@ import (
 
 // IsSound reports whether a State that was read back has every part that the join relies on.
 func (s *State) IsSound() bool {
-	return s.Now >= 0 && s.Now < 1<<33 && all(s.Lines, s.isCall) && all(s.Calls, s.isCall) && all(s.Requests, s.isRequest) &&
+	return s.Now >= 0 && s.Now < 1<<33 && !slices.ContainsFunc(s.Lines, s.isUnsoundLine) && all(s.Calls, s.isCall) && all(s.Requests, s.isRequest) &&
 		all(s.Events, s.isEvent) && all(s.Reconciles.Open, s.isReconcile) && !slices.Contains(s.Clocks, nil) &&
 		all(s.Untied, s.isReconcile) && all(s.Recent, s.isRecent)
 }
@@ -22,6 +22,10 @@ func all[T any](list []*T, isSound func(*T) bool) bool {
 func (s *State) isNear(times ...second) bool {
 	const week = 7 * 24 * 3600
 	return slices.Max(times) <= s.Now+week
+}
+
+func (s *State) isUnsoundLine(l Line) bool {
+	return !l.IsSound() || l.Call == nil || l.Admitted > s.Now
 }
 
 func (s *State) isCall(c *Call) bool {
