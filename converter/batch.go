@@ -171,7 +171,7 @@ func (b *Batch) settle() error {
 	b.calendar.CompareIDs()
 	var packed []byte
 	asItIs := func(r *record.Record) join.Entry { return join.Entry{Record: r} }
-	for entry, err := range ahead(b.floating.Sorted(), asItIs) {
+	for entry, err := range ahead(b.floating.Sorted(record.NewSharingDecoder()), asItIs) {
 		b.err = cmp.Or(b.err, err)
 		if b.err != nil {
 			break

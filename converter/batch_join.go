@@ -59,7 +59,7 @@ func (b *Batch) feed(ctx context.Context) error {
 		}
 		return nil
 	}
-	for r, err := range ahead(b.sorted.Sorted(), join.Prepare) {
+	for r, err := range ahead(b.sorted.Sorted(b.decoder()), join.Prepare) {
 		if err == nil {
 			err = traffic.Until(r.Due(), count)
 		}
@@ -85,4 +85,13 @@ func (b *Batch) feed(ctx context.Context) error {
 	files.flush()
 	b.engine.closeBatch()
 	return nil
+}
+
+// decoder lets records share memory, unless the tap takes trees. A diagnosis
+// keeps a few texts of each to the end, and would keep all their neighbours.
+func (b *Batch) decoder() *record.Decoder {
+	if b.engine.tap.Trace != nil {
+		return &record.Decoder{}
+	}
+	return record.NewSharingDecoder()
 }

@@ -45,6 +45,7 @@ type Stream struct {
 	looker   parse.Looker
 	parser   parse.Parser
 	packer   record.Packer
+	decoder  record.Decoder
 	tally    tally.Tally
 	calendar calendar.Calendar
 	sources  map[string]*source
@@ -262,7 +263,7 @@ func (s *Stream) parse(e *parse.Entry) {
 	}
 	// Packing frees the line, and cleans the text as a Batch does.
 	s.scratch = s.packer.Append(s.scratch[:0], p.Record)
-	r, err := record.Decode(s.scratch, p.Origin)
+	r, err := s.decoder.Decode(s.scratch, p.Origin)
 	if err != nil {
 		s.tally.Skip(tally.Unreadable, err.Error(), e.Origin.File, e.Line)
 		return

@@ -2,7 +2,6 @@ package record
 
 import (
 	"encoding/binary"
-	"errors"
 	"strings"
 	"unicode/utf8"
 )
@@ -67,26 +66,4 @@ func appendCleaned(dst []byte, texts string) []byte {
 		dst = appendText(dst, Clean(r.text()))
 	}
 	return dst
-}
-
-var errDamaged = errors.New("a packed record is damaged")
-
-// Decode unpacks a record. It shares no memory with data or with the log line.
-func Decode(data []byte, origin *Origin) (*Record, error) {
-	if len(data) < sizeBytes {
-		return nil, errDamaged
-	}
-	numbersAt := sizeBytes + int(binary.LittleEndian.Uint32(data))
-	if numbersAt >= len(data)-idBytes {
-		return nil, errDamaged
-	}
-	var from reader
-	from.texts, from.numbers = string(data[sizeBytes:numbersAt]), data[numbersAt:]
-	r := from.record()
-	if r == nil || !from.isDone() {
-		return nil, errDamaged
-	}
-	r.Origin, r.Size = origin, overhead+len(from.texts)+len(data)
-	r.setFingerprint(ID(binary.LittleEndian.Uint64(data[len(data)-idBytes:])))
-	return r, nil
 }

@@ -12,6 +12,7 @@ type reader struct {
 	texts            string
 	numbers          []byte
 	textAt, numberAt int
+	slab             *slab
 }
 
 func (r *reader) isDone() bool {
@@ -59,14 +60,7 @@ func (r *reader) length() int { return int(min(uint64(r.number()), uint64(len(r.
 // record returns nil for a kind that it does not know.
 func (r *reader) record() *Record {
 	kind := Kind(r.byte())
-	v := allocate(kind)
-	v.Doubt = Doubt(r.byte())
-	v.Line = int(r.number())
-	v.PID = int(r.number())
-	v.Start = Time(r.number())
-	v.Length = time.Duration(r.number())
-	v.Jump = time.Duration(r.number())
-	v.Quote = r.text()
+	v := r.slab.newRecord(kind)
 	switch kind {
 	case callKind:
 		r.call(v.Call)
@@ -87,31 +81,18 @@ func (r *reader) record() *Record {
 	default:
 		return nil
 	}
+	v.Doubt = Doubt(r.byte())
+	v.Line = int(r.number())
+	v.PID = int(r.number())
+	v.Start = Time(r.number())
+	v.Length = time.Duration(r.number())
+	v.Jump = time.Duration(r.number())
+	v.Quote = r.text()
 	return v
 }
 
-// allocate makes the two kinds that fill logs in one piece with their record.
-func allocate(k Kind) *Record {
-	switch k {
-	case callKind:
-		both := &struct {
-			record Record
-			call   Call
-		}{}
-		both.record.Call = &both.call
-		return &both.record
-	case blockKind:
-		both := &struct {
-			record Record
-			block  Block
-		}{}
-		both.record.Block = &both.block
-		return &both.record
-	}
-	return &Record{}
-}
-
 func (r *reader) call(v *Call) {
+	v.From = CallLine(r.byte())
 	v.TraceID = r.text()
 	v.Operation = r.text()
 	v.Key = r.text()
@@ -124,7 +105,6 @@ func (r *reader) call(v *Call) {
 	v.Census = r.flag()
 	v.ApplyOnly = r.flag()
 	v.KeyInQuery = r.flag()
-	v.From = CallLine(r.byte())
 	v.Hit = Answer(r.byte())
 	v.Rows = int(r.number())
 	v.Bytes = int(r.number())
@@ -156,7 +136,7 @@ func (r *reader) items() []Item {
 	if n == 0 {
 		return nil
 	}
-	items := make([]Item, n)
+	items := r.slab.newItems(n)
 	for i := range items {
 		r.item(&items[i])
 	}
@@ -168,7 +148,7 @@ func (r *reader) fields() Fields {
 	if n == 0 {
 		return nil
 	}
-	fields := make(Fields, n)
+	fields := r.slab.newFields(n)
 	for i := range fields {
 		fields[i].Key = r.text()
 		fields[i].Value = r.text()

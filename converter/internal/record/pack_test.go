@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,7 +51,7 @@ func fill(v reflect.Value, random *rand.Rand, depth int) {
 func unpacked(t *testing.T, r *Record) *Record {
 	t.Helper()
 	const earlier = "an earlier record"
-	back, err := Decode(new(Packer).Append([]byte(earlier), r)[len(earlier):], r.Origin)
+	back, err := new(Decoder).Decode(new(Packer).Append([]byte(earlier), r)[len(earlier):], r.Origin)
 	require.NoError(t, err)
 	back.Size = 0
 	return back
@@ -67,6 +68,30 @@ func TestEveryFieldOfEveryKindComesBack(t *testing.T) {
 			require.Equal(t, r, unpacked(t, r), kind)
 		}
 	}
+}
+
+func TestRecordsThatShareMemoryStayApart(t *testing.T) {
+	random, decoder := rand.New(rand.NewPCG(7, 8)), NewSharingDecoder()
+	var want, got []*Record
+	for range 20 * recordsPerSlab {
+		r := &Record{Origin: &Origin{}}
+		fill(reflect.ValueOf(r).Elem().FieldByName([]string{"Call", "Block"}[random.IntN(2)]), random, 0)
+		if r.Call != nil {
+			r.Call.From %= SQLLine + 1
+		}
+		back, err := decoder.Decode(new(Packer).Append(nil, r), r.Origin)
+		require.NoError(t, err)
+		back.Size = 0
+		want, got = append(want, r), append(got, back)
+	}
+	for _, r := range slices.Concat(want, got) {
+		if r.Call != nil {
+			r.Call.Steps = append(r.Call.Steps, Item{Name: "added"})
+		} else {
+			r.Block.Fields = append(r.Block.Fields, Field{Key: "added"})
+		}
+	}
+	require.Equal(t, want, got)
 }
 
 func TestTextIsCleanedAndTheIDFollowsFromTheCleanText(t *testing.T) {
@@ -88,7 +113,7 @@ func TestAPackedRecordThatIsCutShortIsRefused(t *testing.T) {
 	fill(reflect.ValueOf(&r.Block).Elem(), rand.New(rand.NewPCG(3, 4)), 0)
 	packed := new(Packer).Append(nil, r)
 	for length := range len(packed) - idBytes {
-		_, err := Decode(packed[:length], nil)
+		_, err := new(Decoder).Decode(packed[:length], nil)
 		require.ErrorIs(t, err, errDamaged, length)
 	}
 }

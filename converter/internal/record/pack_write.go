@@ -34,13 +34,6 @@ func (w *writer) byte(b byte) { w.numbers = append(w.numbers, b) }
 func (w *writer) record(r *Record) {
 	kind := r.Kind()
 	w.byte(byte(kind))
-	w.byte(byte(r.Doubt))
-	w.number(int64(r.Line))
-	w.number(int64(r.PID))
-	w.number(int64(r.Start))
-	w.number(int64(r.Length))
-	w.number(int64(r.Jump))
-	w.text(r.Quote)
 	switch kind {
 	case callKind:
 		w.call(r.Call)
@@ -60,9 +53,17 @@ func (w *writer) record(r *Record) {
 		w.flag(r.Remark.Warns)
 		w.flag(r.Remark.FromHost)
 	}
+	w.byte(byte(r.Doubt))
+	w.number(int64(r.Line))
+	w.number(int64(r.PID))
+	w.number(int64(r.Start))
+	w.number(int64(r.Length))
+	w.number(int64(r.Jump))
+	w.text(r.Quote)
 }
 
 func (w *writer) call(v *Call) {
+	w.byte(byte(v.From)) // first, for Decoder.slabFor
 	w.text(v.TraceID)
 	w.text(v.Operation)
 	w.text(v.Key)
@@ -75,7 +76,6 @@ func (w *writer) call(v *Call) {
 	w.flag(v.Census)
 	w.flag(v.ApplyOnly)
 	w.flag(v.KeyInQuery)
-	w.byte(byte(v.From))
 	w.byte(byte(v.Hit))
 	w.number(int64(v.Rows))
 	w.number(int64(v.Bytes))

@@ -31,7 +31,7 @@ func TestRecordsComeBackInOrderWhetherOrNotTheySpill(t *testing.T) {
 		}
 		assert.Equal(t, memory < 1<<20, len(s.runs) > 1)
 		n := 0
-		for r, err := range s.Sorted() {
+		for r, err := range s.Sorted(record.NewSharingDecoder()) {
 			require.NoError(t, err)
 			r.Size = 0
 			require.Equal(t, numbered(n), r)
