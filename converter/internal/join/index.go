@@ -52,28 +52,17 @@ func indexWaits(requests []*Request) (indexes []*waitIndex) {
 
 // sortedWaits lists the waits of requests by their starts.
 func sortedWaits(requests []*Request) []*wait {
-	// With the starts beside the pointers, the sort stays in the cache.
-	type placed struct {
-		from  record.Time
-		order int
-		*wait
-	}
-	all := make([]placed, 0, 2*len(requests))
+	all := make([]timed[*wait], 0, 2*len(requests))
 	for _, q := range requests {
 		waits := waitsOf(q)
 		for i := range waits {
-			all = append(all, placed{waits[i].from, len(all), &waits[i]})
+			all = append(all, timed[*wait]{at: waits[i].from, item: &waits[i]})
 		}
 	}
-	slices.SortFunc(all, func(a, b placed) int {
-		if a.from != b.from {
-			return cmp.Compare(a.from, b.from)
-		}
-		return a.order - b.order
-	})
+	sortByTime(all)
 	sorted := make([]*wait, len(all))
 	for i, p := range all {
-		sorted[i] = p.wait
+		sorted[i] = p.item
 	}
 	return sorted
 }

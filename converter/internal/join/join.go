@@ -8,7 +8,6 @@
 package join
 
 import (
-	"cmp"
 	"hash/crc32"
 	"slices"
 	"time"
@@ -115,7 +114,7 @@ type Joiner struct {
 
 	held     int
 	byID     map[string][]*Request
-	finished []finished
+	finished []timed[Tree]
 	pairing  pairing
 	// recentBytes and callBytes are the parts of held that Recent and Calls take.
 	recentBytes, callBytes int
@@ -123,12 +122,6 @@ type Joiner struct {
 	firstDue second
 	// Until restoredUntil, Seen may hold calls by their ids, as an earlier release saved them.
 	restoredUntil second
-}
-
-type finished struct {
-	Tree
-	start record.Time
-	id    record.ID
 }
 
 // New returns a Joiner that goes on from state.
@@ -297,20 +290,15 @@ func (j *Joiner) step() {
 }
 
 func (j *Joiner) finish(t Tree, r *record.Record) {
-	j.finished = append(j.finished, finished{t, r.Start, r.ID()})
+	j.finished = append(j.finished, timed[Tree]{r.Start, uint64(r.ID()), t})
 }
 
 func (j *Joiner) deliver() {
-	slices.SortFunc(j.finished, func(a, b finished) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
-		}
-		return cmp.Compare(a.id, b.id)
-	})
-	for i, f := range j.finished {
-		j.emit(f.Tree)
-		j.finished[i] = finished{}
+	sortByTime(j.finished)
+	for i := range j.finished {
+		j.emit(j.finished[i].item)
 	}
+	clear(j.finished)
 	j.finished = j.finished[:0]
 }
 

@@ -14,6 +14,8 @@ type Line struct {
 
 	// merged are the lines that lie within this one, by their kinds. They hold only during mergeLines.
 	merged [record.SQLLine]*Line
+	// best is the line that fits within it best so far.
+	best bid
 	// isMerged means that it lies within another, and isTaken that it has become part of a Call.
 	isMerged, isTaken bool
 }

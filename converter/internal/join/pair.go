@@ -1,9 +1,7 @@
 package join
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"sort"
 	"time"
 
@@ -15,20 +13,12 @@ import (
 // pairing is memory that each second uses again.
 type pairing struct {
 	stats, reads, applies []*Line
-	outers                []outer
+	// outers are the lines that can lie around others.
+	outers []timed[*Line]
 }
 
 // usualLines is more than a few seconds of one stall have. The memory of a storm is not kept.
 const usualLines = 4096
-
-// outer is a line that can lie around another. Its start or its end is
-// beside its pointer, so that sorting and searching stay in the cache.
-type outer struct {
-	at record.Time
-	*Line
-	// best is the line that fits it best so far.
-	best bid
-}
 
 // bid is how well a line and an outer one fit. Place is that of the other one in its list, and settles ties.
 type bid struct {
@@ -67,7 +57,7 @@ func (p *pairing) pairAll(lines []Line) {
 		l.isMerged = false
 		switch v := l.Call; {
 		case v.From == record.TraceLine:
-			p.outers = append(p.outers, outer{Line: l})
+			p.outers = append(p.outers, timed[*Line]{item: l})
 		case v.From == record.ApplyLine && v.ApplyOnly:
 			p.applies = append(p.applies, l)
 		case v.From == record.ApplyLine:
@@ -79,7 +69,7 @@ func (p *pairing) pairAll(lines []Line) {
 	p.pairLines(p.stats, statsNesting)
 	for _, l := range p.stats {
 		if !l.isMerged {
-			p.outers = append(p.outers, outer{Line: l})
+			p.outers = append(p.outers, timed[*Line]{item: l})
 		}
 	}
 	p.pairLines(p.reads, readNesting)
@@ -88,7 +78,7 @@ func (p *pairing) pairAll(lines []Line) {
 	for i := range lines {
 		l := &lines[i]
 		if from := l.Call.From; from == record.TraceLine || from == record.StatsLine && !l.isMerged {
-			p.outers = append(p.outers, outer{Line: l})
+			p.outers = append(p.outers, timed[*Line]{item: l})
 		}
 	}
 	p.pairLines(p.applies, applyNesting)
@@ -111,23 +101,19 @@ func (p *pairing) pairLines(lines []*Line, n nesting) {
 	}
 	for i := range p.outers {
 		o := &p.outers[i]
-		o.at, o.best = n.at(o.Line), noBid
+		o.at, o.tie = n.at(o.item), uint64(o.item.Length)
+		o.item.best = noBid
 	}
-	slices.SortFunc(p.outers, func(a, b outer) int {
-		if a.at != b.at {
-			return cmp.Compare(a.at, b.at)
-		}
-		return cmp.Compare(a.Length, b.Length)
-	})
+	sortByTime(p.outers)
 	for i := range lines {
 		for bidder := i; bidder != noBid.place; {
 			bidder = p.offer(lines[bidder], bidder, n)
 		}
 	}
 	for _, o := range p.outers {
-		if o.best != noBid {
-			line := lines[o.best.place]
-			o.merged[line.Call.From], line.isMerged = line, true
+		if o.item.best != noBid {
+			line := lines[o.item.best.place]
+			o.item.merged[line.Call.From], line.isMerged = line, true
 		}
 	}
 }
@@ -139,13 +125,13 @@ func (p *pairing) offer(line *Line, place int, n nesting) (displaced int) {
 	best := noBid
 	for _, side := range [...]struct{ first, step int }{{nearest, 1}, {nearest - 1, -1}} {
 		for i := side.first; i >= max(nearest-neighbours, 0) && i < min(nearest+neighbours, len(outers)); i += side.step {
-			o := &outers[i]
-			if o.at.Sub(t).Abs() > min(2*lineLag, best.cost) {
+			outer := outers[i].item
+			if outers[i].at.Sub(t).Abs() > min(2*lineLag, best.cost) {
 				break
 			}
-			cost, fits := n.cost(line, o.Line)
-			isBetter := fits && bid{cost, i}.beats(best) && bid{cost, place}.beats(o.best)
-			if isBetter && o.merged[line.Call.From] == nil && sameCall(line, o.Line) {
+			cost, fits := n.cost(line, outer)
+			isBetter := fits && bid{cost, i}.beats(best) && bid{cost, place}.beats(outer.best)
+			if isBetter && outer.merged[line.Call.From] == nil && sameCall(line, outer) {
 				best = bid{cost, i}
 			}
 		}
@@ -153,9 +139,9 @@ func (p *pairing) offer(line *Line, place int, n nesting) (displaced int) {
 	if best == noBid {
 		return noBid.place
 	}
-	o := &outers[best.place]
-	displaced = o.best.place
-	o.best = bid{best.cost, place}
+	outer := outers[best.place].item
+	displaced = outer.best.place
+	outer.best = bid{best.cost, place}
 	return displaced
 }
 
