@@ -26,7 +26,7 @@ type edge struct {
 	lane     string
 	// odds are those of this owner against none, from this pair's fit alone.
 	odds float64
-	// rivals has a bit for each of those among the owner's nearbyEdges.
+	// rivals has a bit for each of those among the owner's edges, from the one that is rivalReach places before this.
 	rivals uint64
 	// vacancy is the chance that no rival takes the child's place in the owner.
 	vacancy float64
@@ -55,7 +55,7 @@ func assign(edges []*edge, none []float64) {
 	for _, e := range edges {
 		e.vacancy = 1
 	}
-	groups := contested(edges)
+	contested := contestedEdges(edges)
 	total := make([]float64, len(none))
 	sum := func() {
 		copy(total, none)
@@ -63,19 +63,17 @@ func assign(edges []*edge, none []float64) {
 			total[e.child] += e.odds * e.vacancy
 		}
 	}
-	changed := len(groups) > 0
+	changed := len(contested) > 0
 	for round := 0; round < maxRounds && changed; round++ {
 		sum()
 		changed = false
-		for _, g := range groups {
-			for _, e := range g {
-				e.claim = e.odds / max(total[e.child]-e.odds*e.vacancy, none[e.child])
-			}
-			for i, e := range g {
-				vacancy := 1 / (1 + rivalClaims(g, i))
-				changed = changed || max(vacancy/e.vacancy, e.vacancy/vacancy)-1 > tolerance
-				e.vacancy = vacancy
-			}
+		for _, e := range contested {
+			e.claim = e.odds / max(total[e.child]-e.odds*e.vacancy, none[e.child])
+		}
+		for i, e := range contested {
+			vacancy := 1 / (1 + rivalClaims(contested, i))
+			changed = changed || max(vacancy/e.vacancy, e.vacancy/vacancy)-1 > tolerance
+			e.vacancy = vacancy
 		}
 	}
 	sum()
@@ -84,12 +82,12 @@ func assign(edges []*edge, none []float64) {
 	}
 }
 
-// contested returns the edges of each owner in time order, if some of them are rivals.
-func contested(edges []*edge) (groups [][]*edge) {
+// contestedEdges lists the edges of one owner after another, each in time order. It leaves out the owners that have no rivals.
+func contestedEdges(edges []*edge) []*edge {
 	for _, e := range edges {
 		e.owner.edgeCount++
 	}
-	room := make([]*edge, len(edges))
+	contested, room := make([]*edge, 0, len(edges)), make([]*edge, len(edges))
 	for _, e := range edges {
 		q := e.owner
 		if q.edges == nil {
@@ -101,24 +99,23 @@ func contested(edges []*edge) (groups [][]*edge) {
 		}
 		slices.SortStableFunc(q.edges, func(a, b *edge) int { return cmp.Compare(a.from, b.from) })
 		if findRivals(q.edges) {
-			groups = append(groups, q.edges)
+			contested = append(contested, q.edges...)
 		}
 		q.edges, q.edgeCount = nil, 0
 	}
-	return groups
+	return contested
 }
 
-// nearbyEdges returns the edges around one, of those of an owner in time order. They are fewer than 64.
-func nearbyEdges(group []*edge, i int) []*edge {
-	return group[max(i-2*neighbours, 0):min(i+2*neighbours, len(group))]
-}
+// rivalReach is how many of an owner's edges on each side can be rivals of one. Both sides fit into 64 bits.
+const rivalReach = 2 * neighbours
 
+// findRivals takes the edges of one owner, in time order.
 func findRivals(group []*edge) (found bool) {
 	for i, e := range group {
 		e.rivals = 0
-		for n, other := range nearbyEdges(group, i) {
-			if other != e && overlap(e.from, e.to, other.from, other.to) && other.lane == e.lane {
-				e.rivals |= 1 << n
+		for n := max(i-rivalReach, 0); n < min(i+rivalReach, len(group)); n++ {
+			if other := group[n]; other != e && overlap(e.from, e.to, other.from, other.to) && other.lane == e.lane {
+				e.rivals |= 1 << (n - i + rivalReach)
 				found = true
 			}
 		}
@@ -126,10 +123,9 @@ func findRivals(group []*edge) (found bool) {
 	return found
 }
 
-func rivalClaims(group []*edge, i int) (claims float64) {
-	nearby := nearbyEdges(group, i)
-	for rivals := group[i].rivals; rivals != 0; rivals &= rivals - 1 {
-		claims += nearby[bits.TrailingZeros64(rivals)].claim
+func rivalClaims(contested []*edge, i int) (claims float64) {
+	for rivals := contested[i].rivals; rivals != 0; rivals &= rivals - 1 {
+		claims += contested[i-rivalReach+bits.TrailingZeros64(rivals)].claim
 	}
 	return claims
 }
