@@ -15,56 +15,85 @@ type waitIndex struct {
 	// byKey has a map for each scope.
 	byKey         [children + 1]map[string][]*wait
 	reads, writes []*wait
+	count         int
 }
 
-// indexWaits returns one index for each log that times requests, in the order of their first waits.
-func indexWaits(requests []*Request) (indexes []*waitIndex) {
-	waits := sortedWaits(requests)
-	byStream := map[string]*waitIndex{}
-	// A map that grows by steps costs twice as much. Most input has one apiserver, so the first gets the room.
-	const mostRoom = 4096 // more requests at once are a storm, which has few keys
-	room := min(len(requests), mostRoom)
-	for i, w := range waits {
-		x := byStream[w.stream]
-		if x == nil {
-			x = &waitIndex{stream: w.stream, reads: make([]*wait, 0, room), writes: make([]*wait, 0, room)}
-			x.byKey = [...]map[string][]*wait{object: make(map[string][]*wait, room), collection: {}, children: {}}
-			room = 0
-			byStream[w.stream] = x
-			indexes = append(indexes, x)
-		}
-		onKey := x.byKey[w.scope][w.key]
-		if onKey == nil {
-			onKey = waits[i : i+1 : i+1] // most keys have one wait, which needs no list of its own
-		} else {
-			onKey = append(onKey, w)
-		}
-		x.byKey[w.scope][w.key] = onKey
-		if w.writes {
-			x.writes = append(x.writes, w)
-		}
-		if w.reads {
-			x.reads = append(x.reads, w)
-		}
+// indexer is memory that each second's indexes use again.
+type indexer struct {
+	timed []timed[*wait]
+	waits []*wait
+	// byStream also has the empty indexes of earlier seconds.
+	byStream map[string]*waitIndex
+	indexes  []*waitIndex
+}
+
+// index returns one index for each log that times requests, in the order of their first waits. They last until the next call.
+func (n *indexer) index(requests []*Request) []*waitIndex {
+	for _, x := range n.indexes {
+		x.empty()
 	}
-	return indexes
+	n.indexes = n.indexes[:0]
+	n.sortWaits(requests)
+	for i, w := range n.waits {
+		x := n.indexOf(w.stream)
+		if x.count == 0 {
+			n.indexes = append(n.indexes, x)
+		}
+		x.add(n.waits[i : i+1 : i+1])
+	}
+	return n.indexes
 }
 
-// sortedWaits lists the waits of requests by their starts.
-func sortedWaits(requests []*Request) []*wait {
-	all := make([]timed[*wait], 0, 2*len(requests))
+// sortWaits lists the waits of requests by their starts.
+func (n *indexer) sortWaits(requests []*Request) {
+	n.timed, n.waits = n.timed[:0], n.waits[:0]
 	for _, q := range requests {
 		waits := waitsOf(q)
 		for i := range waits {
-			all = append(all, timed[*wait]{at: waits[i].from, item: &waits[i]})
+			n.timed = append(n.timed, timed[*wait]{at: waits[i].from, item: &waits[i]})
 		}
 	}
-	sortByTime(all)
-	sorted := make([]*wait, len(all))
-	for i, p := range all {
-		sorted[i] = p.item
+	sortByTime(n.timed)
+	for _, w := range n.timed {
+		n.waits = append(n.waits, w.item)
 	}
-	return sorted
+}
+
+func (n *indexer) indexOf(stream string) *waitIndex {
+	x := n.byStream[stream]
+	if x == nil {
+		if n.byStream == nil {
+			n.byStream = map[string]*waitIndex{}
+		}
+		x = &waitIndex{stream: stream, byKey: [...]map[string][]*wait{object: {}, collection: {}, children: {}}}
+		n.byStream[stream] = x
+	}
+	return x
+}
+
+func (x *waitIndex) empty() {
+	for _, byKey := range x.byKey {
+		clear(byKey)
+	}
+	x.reads, x.writes = x.reads[:0], x.writes[:0]
+	x.count = 0
+}
+
+// add takes a list of one wait. Most keys have no second one, and so need no list of their own.
+func (x *waitIndex) add(alone []*wait) {
+	w := alone[0]
+	x.count++
+	onKey := alone
+	if earlier := x.byKey[w.scope][w.key]; earlier != nil {
+		onKey = append(earlier, w)
+	}
+	x.byKey[w.scope][w.key] = onKey
+	if w.writes {
+		x.writes = append(x.writes, w)
+	}
+	if w.reads {
+		x.reads = append(x.reads, w)
+	}
 }
 
 // stream names the log whose clock the request's waits are on. The audit log

@@ -116,6 +116,7 @@ type Joiner struct {
 	byID     map[string][]*Request
 	finished []timed[Tree]
 	pairing  pairing
+	matching matching
 	// recentBytes and callBytes are the parts of held that Recent and Calls take.
 	recentBytes, callBytes int
 	// No call is due before firstDue. Calls are held for a whole window, and this saves a look at each in most seconds.

@@ -27,6 +27,21 @@ type match struct {
 	offset time.Duration
 }
 
+// matching is memory that each second uses again.
+type matching struct {
+	indexer
+	matches []match
+}
+
+// shrink gives up the memory of a storm, and of logs that have come and gone.
+func (m *matching) shrink() {
+	// Some seconds of a stall have no more, and a control plane has a few apiservers.
+	const usualItems, usualStreams = 4096, 64
+	if max(len(m.waits), cap(m.matches)) > usualItems || len(m.byStream) > usualStreams {
+		*m = matching{}
+	}
+}
+
 // matchCalls gives the requests that are due their calls. Those that are not
 // yet due take part as rivals.
 func (j *Joiner) matchCalls() {
@@ -42,7 +57,7 @@ func (j *Joiner) matchCalls() {
 	if to == 0 {
 		return
 	}
-	indexes := indexWaits(j.Requests)
+	indexes := j.matching.index(j.Requests)
 	j.collectVotes(indexes)
 	j.collectSurePairs(indexes)
 	skew := lineLag
@@ -60,10 +75,11 @@ func (j *Joiner) matchCalls() {
 	for pass := 1; len(calls) > 0; pass++ {
 		calls = j.matchPass(calls, indexes, pass == maxPasses)
 		if len(calls) > 0 {
-			indexes = indexWaits(j.Requests)
+			indexes = j.matching.index(j.Requests)
 		}
 	}
 	j.callBytes -= sizeOf(takeDue(&j.Calls, func(c *Call) bool { return c.Evidence != "" }))
+	j.matching.shrink()
 }
 
 // matchPass joins the calls that it is sure of, and returns those that another pass may join.
@@ -73,7 +89,7 @@ func (j *Joiner) matchCalls() {
 // 1.002 to 1.402 s is left with a wait from 1.402 s. A read that begins at
 // 1.410 s was 410 ms late for the list, but is only 8 ms late in the next pass.
 func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (again []*Call) {
-	matches := make([]match, 0, 2*len(calls))
+	matches := slices.Grow(j.matching.matches[:0], 2*len(calls))
 	none := make([]float64, len(calls))
 	// Two are the fewest that can show a tie.
 	most := min(max(maxMatches/len(calls), 2), maxCandidates)
@@ -97,6 +113,7 @@ func (j *Joiner) matchPass(calls []*Call, indexes []*waitIndex, last bool) (agai
 			none[i] += gone.Odds
 		}
 	}
+	j.matching.matches = matches
 	edges := make([]*edge, len(matches))
 	for i := range matches {
 		edges[i] = &matches[i].edge
