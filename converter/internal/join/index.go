@@ -12,10 +12,39 @@ import (
 // waitIndex finds the waits of one apiserver's requests. Each list is sorted by start.
 type waitIndex struct {
 	stream string
-	// byKey has a map for each scope.
-	byKey         [children + 1]map[string][]*wait
+	// byKey has the waits of each scope.
+	byKey         [children + 1]keyedWaits
 	reads, writes []*wait
 	count         int
+}
+
+// keyedWaits lists waits by their keys.
+type keyedWaits struct {
+	lists map[string][]*wait
+	// lengths has a bit for the length of each key. It rules out most suffixes of a call's key without a hash.
+	lengths uint64
+}
+
+func lengthBit(key string) uint64 { return 1 << (len(key) % 64) }
+
+func (k *keyedWaits) on(key string) []*wait {
+	if k.lengths&lengthBit(key) == 0 {
+		return nil
+	}
+	return k.lists[key]
+}
+
+// add takes a list of one wait. Most keys have no second one, and so need no list of their own.
+func (k *keyedWaits) add(alone []*wait) {
+	if k.lists == nil {
+		k.lists = map[string][]*wait{}
+	}
+	w, list := alone[0], alone
+	if earlier := k.on(w.key); earlier != nil {
+		list = append(earlier, w)
+	}
+	k.lists[w.key] = list
+	k.lengths |= lengthBit(w.key)
 }
 
 // indexer is memory that each second's indexes use again.
@@ -65,29 +94,25 @@ func (n *indexer) indexOf(stream string) *waitIndex {
 		if n.byStream == nil {
 			n.byStream = map[string]*waitIndex{}
 		}
-		x = &waitIndex{stream: stream, byKey: [...]map[string][]*wait{object: {}, collection: {}, children: {}}}
+		x = &waitIndex{stream: stream}
 		n.byStream[stream] = x
 	}
 	return x
 }
 
 func (x *waitIndex) empty() {
-	for _, byKey := range x.byKey {
-		clear(byKey)
+	for i := range x.byKey {
+		clear(x.byKey[i].lists)
+		x.byKey[i].lengths = 0
 	}
 	x.reads, x.writes = x.reads[:0], x.writes[:0]
 	x.count = 0
 }
 
-// add takes a list of one wait. Most keys have no second one, and so need no list of their own.
 func (x *waitIndex) add(alone []*wait) {
 	w := alone[0]
 	x.count++
-	onKey := alone
-	if earlier := x.byKey[w.scope][w.key]; earlier != nil {
-		onKey = append(earlier, w)
-	}
-	x.byKey[w.scope][w.key] = onKey
+	x.byKey[w.scope].add(alone)
 	if w.writes {
 		x.writes = append(x.writes, w)
 	}
@@ -131,11 +156,11 @@ func (x *waitIndex) candidates(c *record.Call) iter.Seq2[[]*wait, string] {
 			if key[i] != '/' {
 				continue
 			}
-			if list := x.byKey[how][key[i:]]; list != nil && !yield(list, key[:i]) {
+			if list := x.byKey[how].on(key[i:]); list != nil && !yield(list, key[:i]) {
 				return
 			}
 			if how == object && i < parent {
-				if list := x.byKey[children][key[i:parent]]; list != nil && !yield(list, key[:i]) {
+				if list := x.byKey[children].on(key[i:parent]); list != nil && !yield(list, key[:i]) {
 					return
 				}
 			}

@@ -189,7 +189,7 @@ func (j *Joiner) place(c *Call, m *match) (split bool) {
 	if c.Call.ApplyOnly {
 		return false
 	}
-	var rest []wait
+	rest := []wait{} // with nil, they would be listed anew
 	for _, w := range q.waits {
 		if !overlap(w.from, w.to, m.from, m.to) {
 			rest = append(rest, w)
@@ -198,7 +198,7 @@ func (j *Joiner) place(c *Call, m *match) (split bool) {
 			split = split || len(parts) > 0
 		}
 	}
-	q.waits = append([]wait{}, rest...)
+	q.waits = rest
 	return split
 }
 
