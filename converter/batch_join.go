@@ -32,7 +32,7 @@ func (b *Batch) join(ctx context.Context, deliver func(finished)) error {
 
 // feed takes the records, the traffic and the spans of OTLP files through the engine, in time order.
 func (b *Batch) feed(ctx context.Context) error {
-	b.engine.tap.countsBlocks = b.keep.Requests && b.counted == 0
+	b.engine.tap.counter.countsBlocks = b.keep.Requests && b.counted == 0
 	b.engine.joiner.NoReconciles = !b.hasControllers
 	if !b.hasControllers && !b.keep.Requests {
 		// Nobody wants the summaries, so they are not read back.

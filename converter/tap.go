@@ -27,8 +27,6 @@ type tapper struct {
 	// redactor is nil without redaction.
 	redactor *redact.Redactor
 	counter  *counter
-	// countsBlocks means that no log has the requests, so those of the Trace blocks are the traffic.
-	countsBlocks bool
 	// otlp is set if a Batch has read spans. Its trees come through the tap too.
 	otlp *otlpInput
 	// relay is set while a Batch joins logs alone.
@@ -48,9 +46,13 @@ func newTapper(s Settings) *tapper {
 
 // countTraced takes a request as traffic, if nothing but its Trace block shows it.
 func (t *tapper) countTraced(finished join.Tree) {
-	if t.countsBlocks && finished.Request != nil && finished.Request.IsRequest() {
-		t.inTurn(func() { t.counter.addTraced(finished.Request) })
+	q := finished.Request
+	if !t.counter.countsBlocks || q == nil || !q.IsRequest() {
+		return
 	}
+	f, r := q.Facts(), q.Timing()
+	s := record.Summary[string]{Start: r.Start, Length: r.Length, AuditID: f.AuditID, Verb: f.Verb, URI: f.Path, UserAgent: f.UserAgent}
+	t.count(&s, r.Origin, r.Line)
 }
 
 // count takes a request of the traffic.
@@ -156,7 +158,7 @@ func (b *Batch) cover() {
 		Lines: report.Lines, Requests: b.tally.Fast + report.AuditEvents + report.HTTPLines, Blocks: s.requestBlocks,
 		APIServer: s.apiserver, Etcd: s.etcd || s.calls.Count > 0, Minor: s.minor, Warnings: s.warn(&b.calendar, b.settings.Redact),
 	}
-	switch quick := t.counter.kept > 0 && !t.countsBlocks; {
+	switch quick := t.counter.kept > 0 && !t.counter.countsBlocks; {
 	case report.Traces > 0, quick:
 	case report.Filtered > 0:
 		c.FilteredOut = b.filteredOut(report)

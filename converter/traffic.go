@@ -14,9 +14,11 @@ import (
 
 // counter hands each request to the tap once, however many logs and files hold it.
 type counter struct {
-	send     func(*traffic.Request)
-	filter   *Filter
-	redactor *redact.Redactor
+	// countsBlocks means that no log has the requests, so those of the Trace blocks are the traffic.
+	countsBlocks bool
+	send         func(*traffic.Request)
+	filter       *Filter
+	redactor     *redact.Redactor
 	// kept and hidden count the requests by what the filter says.
 	kept, hidden int64
 
@@ -50,6 +52,10 @@ func newCounter(send func(*traffic.Request), filter *Filter, redactor *redact.Re
 
 // add takes requests in the order in which they are due.
 func (c *counter) add(s *record.Summary[string], origin *record.Origin, line int) {
+	if c.countsBlocks {
+		c.deliver(traffic.TraceBlocks, s, origin, line) // the join has dropped their repeats
+		return
+	}
 	c.passTime(s.Due())
 	key := c.keyOf(s)
 	if c.isRepeat(s, key) {
@@ -86,13 +92,6 @@ func (c *counter) isRepeat(s *record.Summary[string], key uint64) bool {
 	}
 	// A client may send one id with many requests.
 	return found && (earlier.start == s.Start || earlier.audited && !s.Audited)
-}
-
-// addTraced takes a request that is known from its Trace block.
-func (c *counter) addTraced(q *join.Request) {
-	f, r := q.Facts(), q.Timing()
-	s := record.Summary[string]{Start: r.Start, Length: r.Length, AuditID: f.AuditID, Verb: f.Verb, URI: f.Path, UserAgent: f.UserAgent}
-	c.deliver(traffic.TraceBlocks, &s, r.Origin, r.Line)
 }
 
 func (c *counter) deliver(log traffic.Log, s *record.Summary[string], origin *record.Origin, line int) {
