@@ -20,6 +20,9 @@ type Line struct {
 	isMerged, isTaken bool
 }
 
+// usualLines is more than a few seconds of one stall have. The memory of a storm is not kept.
+const usualLines = 4096
+
 // mergeLines makes calls of the lines that were admitted up to a second.
 func (j *Joiner) mergeLines(upTo second) {
 	if len(j.Lines) == 0 || j.Lines[0].Admitted > upTo {
@@ -32,7 +35,11 @@ func (j *Joiner) mergeLines(upTo second) {
 			j.addCall(l.take())
 		}
 	}
+	isStorm := len(j.Lines) > usualLines
 	j.Lines = slices.DeleteFunc(j.Lines, func(l Line) bool { return l.isTaken })
+	if isStorm {
+		j.Lines, j.pairing = slices.Clone(j.Lines), pairing{}
+	}
 }
 
 func (l *Line) firstAdmitted() second {

@@ -17,9 +17,6 @@ type pairing struct {
 	outers []timed[*Line]
 }
 
-// usualLines is more than a few seconds of one stall have. The memory of a storm is not kept.
-const usualLines = 4096
-
 // bid is how well a line and an outer one fit. Place is that of the other one in its list, and settles ties.
 type bid struct {
 	cost  time.Duration
@@ -82,9 +79,6 @@ func (p *pairing) pairAll(lines []Line) {
 		}
 	}
 	p.pairLines(p.applies, applyNesting)
-	if len(lines) > usualLines {
-		*p = pairing{}
-	}
 }
 
 // neighbours is how many rivals on each side are compared, which keeps a storm linear.
