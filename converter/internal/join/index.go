@@ -15,7 +15,8 @@ type waitIndex struct {
 	// byKey has the waits of each scope.
 	byKey         [children + 1]keyedWaits
 	reads, writes []*wait
-	count         int
+	// count is that of all its waits.
+	count int
 }
 
 // keyedWaits lists waits by their keys.
@@ -39,9 +40,12 @@ func (k *keyedWaits) add(alone []*wait) {
 	if k.lists == nil {
 		k.lists = map[string][]*wait{}
 	}
-	w, list := alone[0], alone
-	if earlier := k.on(w.key); earlier != nil {
-		list = append(earlier, w)
+	w := alone[0]
+	list := k.on(w.key)
+	if list == nil {
+		list = alone
+	} else {
+		list = append(list, w)
 	}
 	k.lists[w.key] = list
 	k.lengths |= lengthBit(w.key)
